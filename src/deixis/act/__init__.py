@@ -1,0 +1,1 @@
+"""The one door to execution: policy, confirmation and the audit log."""

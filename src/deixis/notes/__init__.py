@@ -1,0 +1,1 @@
+"""Answers from the owner's notes."""

@@ -1,0 +1,1 @@
+"""Words, paraphrases, replies and fitted weights."""

@@ -1,0 +1,1 @@
+"""From a sentence to a decision, with no I/O."""
