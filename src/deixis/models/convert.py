@@ -1,0 +1,111 @@
+"""Fetch the base encoder once, merge our tuning into it, and write it in CTranslate2's int8 form."""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deixis.errors import DeixisError
+
+BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"  # the delta only fits these weights
+WEIGHTS, TOKENIZER = "model.safetensors", "sentencepiece.bpe.model"
+LAYERS, HEADS, LONGEST = 12, 12, 128
+
+
+def fetch(name: str) -> Path:
+    """One file of the base model, from DEIXIS_ENCODER_DIR, the hub's cache or the hub."""
+    if folder := os.environ.get("DEIXIS_ENCODER_DIR"):
+        if not (path := Path(folder).expanduser() / name).is_file():
+            raise DeixisError(f"DEIXIS_ENCODER_DIR: {path} is missing; copy it there from {BASE}")
+        return path
+    import huggingface_hub as hub
+
+    if isinstance(known := hub.try_to_load_from_cache(BASE, name, revision=REVISION), str):
+        return Path(known)
+    if name == WEIGHTS:
+        print(f"Fetching the encoder, once: {BASE} (470 MB)", file=sys.stderr)
+    hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    try:
+        return Path(hub.hf_hub_download(BASE, name, revision=REVISION))
+    except Exception as error:  # the hub raises its own errors, its HTTP client's and the system's
+        raise DeixisError(
+            f"cannot download the encoder {BASE} ({type(error).__name__}): check the network, "
+            f"or set DEIXIS_ENCODER_DIR to a folder that holds {WEIGHTS} and {TOKENIZER}"
+        ) from error
+
+
+def convert(target: Path, delta: Path | None) -> None:
+    """Write the model to `target`, whole or not at all."""
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    tokenizer, source = fetch(TOKENIZER), fetch(WEIGHTS)
+    try:
+        weights = load_file(source)
+    except SafetensorError as error:
+        raise DeixisError(f"{source} is damaged: delete it, and it will be fetched again") from error
+    layers = LAYERS
+    if delta:
+        with np.load(delta) as tuned:
+            layers = int(tuned["layers"])
+            for name in (key.removesuffix(".up") for key in tuned if key.endswith(".up")):
+                weights[name] = weights[name] + tuned[f"{name}.up"].astype("f4") @ tuned[f"{name}.down"].astype("f4")
+    spec = _spec(weights, layers)
+    spec.validate()
+    spec.optimize(quantization="int8")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        (staged := Path(scratch) / "model").mkdir()
+        spec.save(str(staged))
+        shutil.copyfile(tokenizer, staged / TOKENIZER)
+        try:
+            staged.rename(target)
+        except OSError:
+            if not target.is_dir():  # otherwise another process finished first
+                raise
+
+
+def _spec(weights: dict[str, Any], layers: int) -> Any:
+    from ctranslate2 import specs
+
+    def linear(spec: Any, *names: str) -> None:
+        spec.weight = np.concatenate([weights[f"{name}.weight"] for name in names])
+        spec.bias = np.concatenate([weights[f"{name}.bias"] for name in names])
+
+    def norm(spec: Any, name: str) -> None:
+        spec.gamma, spec.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
+
+    encoder = specs.TransformerEncoderSpec(
+        layers, HEADS, pre_norm=False, activation=specs.Activation.GELU, layernorm_embedding=True
+    )
+    encoder.scale_embeddings = False
+    encoder.embeddings[0].weight = words = weights["embeddings.word_embeddings.weight"]
+    # There is only ever one segment, so its embedding is folded into the positions.
+    segment = weights["embeddings.token_type_embeddings.weight"][0]
+    encoder.position_encodings.encodings = weights["embeddings.position_embeddings.weight"][:LONGEST] + segment
+    norm(encoder.layernorm_embedding, "embeddings.LayerNorm")
+    for number, layer in enumerate(encoder.layer):
+        at = f"encoder.layer.{number}"
+        linear(layer.self_attention.linear[0], *(f"{at}.attention.self.{part}" for part in ("query", "key", "value")))
+        linear(layer.self_attention.linear[1], f"{at}.attention.output.dense")
+        norm(layer.self_attention.layer_norm, f"{at}.attention.output.LayerNorm")
+        linear(layer.ffn.linear_0, f"{at}.intermediate.dense")
+        linear(layer.ffn.linear_1, f"{at}.output.dense")
+        norm(layer.ffn.layer_norm, f"{at}.output.LayerNorm")
+    model = specs.TransformerEncoderModelSpec(encoder)
+    model.register_vocabulary([str(number) for number in range(len(words))])  # it is only ever given ids
+    model.config.layer_norm_epsilon = 1e-12
+    return model
+
+
+if __name__ == "__main__":
+    try:
+        convert(Path(sys.argv[1]), Path(sys.argv[2]) if sys.argv[2:] else None)
+    except (DeixisError, OSError) as failure:
+        print(failure)
+        sys.exit(1)
