@@ -1,0 +1,7 @@
+"""`python -m deixis`."""
+
+import sys
+
+from deixis.front.cli import main
+
+sys.exit(main())
