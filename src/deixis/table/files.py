@@ -3,8 +3,8 @@
 import codecs
 import json
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +104,15 @@ def parse_inventory(data: Any, where: object) -> tuple[Kind, ...]:
         items = tuple(parse_item(item, f"{where}: {name}") for item in body["items"])
         kinds.append(Kind(name, tuple(body["params"]), items))
     return tuple(kinds)
+
+
+def wire_inventory(kinds: Iterable[Kind]) -> Json:
+    """The inverse of `parse_inventory`. Kinds that share a name are numbered."""
+    wire: Json = {}
+    for number, kind in enumerate(kinds, 1):
+        name = f"{kind.name}_{number}" if kind.name in wire else kind.name
+        wire[name] = {"params": list(kind.params), "items": [asdict(item) for item in kind.items]}
+    return wire
 
 
 def parse_item(data: Any, where: object) -> Item:

@@ -42,7 +42,7 @@ class Toolbox:
     def tool(self, function: Function, /) -> Function: ...
     @overload
     def tool(
-        self, *, name: str | None = None, risk: Risk | None = None, examples: Iterable[str] = ()
+        self, /, *, name: str | None = None, risk: Risk | None = None, examples: Iterable[str] = ()
     ) -> Callable[[Function], Function]: ...
     def tool(
         self,
