@@ -1,5 +1,6 @@
 """The `deixis` command. It imports only the subcommand that it runs."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -19,13 +20,18 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "completion": ("deixis.front.cli_completion:main", "print the completion script for bash, zsh or fish"),
 }
 SENTENCE = "deixis.front.cli_say:main"
+_TAKE_A_VALUE = ("--config", "--mcp", "--functions", "--variant", "--caution")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     try:
-        if words and words[0] in COMMANDS:
-            return int(load(COMMANDS[words[0]][0])(words[1:]))
+        at = _first_word(words)
+        if at < len(words) and words[at] in COMMANDS:
+            return int(load(COMMANDS[words[at]][0])(words[at + 1 :] + words[:at]))
         return int(load(SENTENCE)(words))
     except DeixisError as error:
         print("deixis:", " ".join(str(error).split()), file=sys.stderr)
@@ -36,3 +42,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as under `| head`; the flush at exit must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.OK
+
+
+def _first_word(words: list[str]) -> int:
+    """Where the options end, so that `deixis --mcp FILE tools` is `deixis tools --mcp FILE`."""
+    at = 0
+    while at < len(words) and words[at].startswith("-") and words[at] != "--":
+        at += 2 if words[at] in _TAKE_A_VALUE else 1
+    return at

@@ -1,0 +1,29 @@
+"""Optional parts of an assistant, such as language models and notes. They may answer or designate, never act."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from deixis.route.decision import Context, Decision
+from deixis.route.router import Router
+from deixis.table.source import Job, Result, Source
+
+
+@dataclass(frozen=True)
+class Consultation:
+    """What a part is given."""
+
+    decision: Decision
+    router: Router
+    context: Context
+    job: Job  # the language, a way to announce something at once, and cancellation
+    notice: Callable[[str], None]  # adds a line under the reply, such as who answered
+
+
+@dataclass(frozen=True)
+class Part:
+    sources: tuple[Source, ...] = ()  # tools that it adds to the table
+    # Given any decision but a Propose; returns it, or a better one. Its calls go through the door like any other.
+    refine: Callable[[Consultation], Decision] | None = None
+    # Given Abstain(QUESTION); returns a worded answer, a decision, or None to let the next part try.
+    answer: Callable[[Consultation], Result | Decision | None] | None = None
+    close: Callable[[], None] | None = None
