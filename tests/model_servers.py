@@ -11,9 +11,10 @@ from contextlib import suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from support import TOOLS, need
+
 from deixis.models import apis
 from deixis.models.chat import Miss, Tier
-from support import TOOLS, need
 
 OLLAMA, LLAMA = TOOLS / "ollama/bin/ollama", TOOLS / "llama/bin/llama-server"
 

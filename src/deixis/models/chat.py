@@ -21,6 +21,7 @@ class Tier:
     url: str
     model: str
     key: str = field(default="", repr=False)
+    fault: str = ""  # why it cannot be used
     timeout: float | None = None  # None: an equal share of the time left
     connect_timeout: float = CONNECT_TIMEOUT
     context: int = 4096  # tokens

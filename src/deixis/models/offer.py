@@ -3,19 +3,20 @@
 import json
 import keyword
 import re
+import textwrap
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from deixis.route.decision import Candidate
 from deixis.route.text import fold
-from deixis.table.model import Json, Table, Tool
-from deixis.table.validate import properties, required
+from deixis.table.model import Json, Table
+from deixis.table.params import Param, parameters
+from deixis.table.prose import summary
+from deixis.table.validate import required
 
 _TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "array": "list", "object": "dict"}
-_LONGEST_SUMMARY = 100  # characters
 _MOST_OPTIONS = 12
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n|\s[^\w\s(\"'«:;,&/+%=<>-]")
 
 
 @dataclass(frozen=True)
@@ -51,23 +52,15 @@ class Offer:
 
 
 def offers(table: Table, candidates: Sequence[Candidate]) -> list[Offer]:
-    """One for each tool, with the parameters that it needs or that were bound. Fixed ones may be secrets."""
-    first = {candidate.tool: candidate for candidate in reversed(candidates)}
-    ids = list(dict.fromkeys(candidate.tool for candidate in candidates))
+    """Each with the parameters that it needs or that were bound. Fixed ones may be secrets."""
     made = []
-    for function, tool_id in _identifiers(ids).items():
-        tool, candidate = table.tools[tool_id], first[tool_id]
-        wanted = dict.fromkeys((*required(tool), *candidate.missing, *candidate.args))
-        names = _identifiers(name for name in wanted if name not in tool.fixed)
-        parameters = {python: _parameter(tool, name) for python, name in names.items()}
-        made.append(Offer(function, candidate, summary(tool), parameters))
+    for function, candidate in zip(_identifiers(one.tool for one in candidates), candidates, strict=True):
+        tool = table.tools[candidate.tool]
+        wanted = {*required(tool), *candidate.missing, *candidate.args} - tool.fixed.keys()
+        found = {one.name: one for one in map(_parameter, parameters(tool)) if one.name in wanted}
+        named = {python: found[name] for python, name in _identifiers(found).items()}
+        made.append(Offer(function, candidate, textwrap.shorten(summary(tool.description), 100, placeholder=""), named))
     return made
-
-
-def summary(tool: Tool) -> str:
-    """The first sentence of its description."""
-    text = " ".join(_SENTENCE_END.split(tool.description.strip()[: 4 * _LONGEST_SUMMARY], maxsplit=1)[0].split())
-    return text if len(text) <= _LONGEST_SUMMARY else text[:_LONGEST_SUMMARY].rpartition(" ")[0]
 
 
 def literal(value: Any) -> str:
@@ -88,26 +81,13 @@ def _unused(name: str, taken: Collection[str]) -> str:
     return name
 
 
-def _parameter(tool: Tool, name: str) -> Parameter:
-    parts = [part for part in [properties(tool).get(name)] if isinstance(part, dict)]
-    for part in parts[:1]:
-        parts += [one for key in ("anyOf", "oneOf", "allOf") for one in _list(part.get(key)) if isinstance(one, dict)]
-    parts += [target for part in parts if isinstance(target := _referred(tool.schema, part.get("$ref")), dict)]
-    types = [one for part in parts for one in _list(part.get("type")) if isinstance(one, str) and one in _TYPES]
-    options = [one for part in parts for one in _list(part.get("enum")) if one is not None]
-    return Parameter(name, types[0] if types else None, tuple(options) if len(options) <= _MOST_OPTIONS else ())
-
-
-def _list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def _referred(schema: Any, reference: object) -> Any:
-    if not isinstance(reference, str):
-        return None
-    for key in reference.split("/")[1:]:
-        schema = schema.get(key) if isinstance(schema, dict) else None
-    return schema
+def _parameter(param: Param) -> Parameter:
+    if param.parent:
+        return Parameter(param.parent, "array" if param.parent_is_list else "object")
+    if param.is_list:
+        return Parameter(param.name, "array")
+    options = param.options if param.closed and len(param.options) <= _MOST_OPTIONS else ()
+    return Parameter(param.name, next((name for name in _TYPES if name in param.types), None), options)
 
 
 def _annotation(parameter: Parameter) -> str:

@@ -20,6 +20,8 @@ def exchange(
     tier: Tier, path: str, body: Json | None, seconds: float, cancelled: threading.Event | None = None
 ) -> tuple[int, Any]:
     """The status, and the JSON body or None. A GET when there is no `body`. Raises Miss."""
+    if tier.fault:
+        raise Miss(Outcome.ERROR, tier.fault)
     request = _Request(tier, path, body, seconds)
     began = time.monotonic()
     request.start()
