@@ -34,6 +34,11 @@ SECTIONS = (
     "inventory",
     "rules",
     "routing",
+    "desk",
+    "hosts",
+    "vms",
+    "backups",
+    "serve",
 )
 
 

@@ -1,0 +1,44 @@
+"""The toolbox that built-in tools share."""
+
+import tomllib
+from collections.abc import Callable
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+from deixis import packs
+from deixis.builtin.outcome import Failure, TimedOut
+from deixis.packs.replies import LANGUAGES
+from deixis.table.model import Risk
+from deixis.table.source import Job, Result, Status
+from deixis.table.toolbox import Toolbox
+
+Function = TypeVar("Function", bound=Callable[..., Result])
+
+
+@cache
+def examples(language: str, area: str) -> dict[str, list[str]]:
+    """The example sentences of each tool of one built-in."""
+    return tomllib.loads((Path(packs.__file__).parent / language / "examples" / f"{area}.toml").read_text("utf-8"))
+
+
+class Builtin(Toolbox):
+    """Its examples come from the packs, and its failures are told in the language of the request."""
+
+    def offer(self, risk: Risk) -> Callable[[Function], Function]:
+        """Declare a tool. It must take `job`."""
+
+        def declare(function: Function) -> Function:
+            @wraps(function)
+            def worded(job: Job, **args: Any) -> Result:
+                try:
+                    return function(job=job, **args)
+                except Failure as failure:
+                    status = Status.FAILED if risk is Risk.READ and isinstance(failure, TimedOut) else failure.status
+                    return Result(status, failure.words(job.language), worded=True)
+
+            sentences = [one for language in LANGUAGES for one in examples(language, self.name)[function.__name__]]
+            self.tool(risk=risk, examples=sentences)(worded)
+            return function
+
+        return declare
