@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from deixis.route.decision import Decision
+from deixis.table.masking import masked
 from deixis.table.model import Json
 
 
@@ -91,5 +92,5 @@ class Reply:
         data["reason"] = getattr(self.decision, "reason", None)
         if why and self.decision:
             candidates = self.decision.ranking or getattr(self.decision, "steps", ())
-            data["why"] = [asdict(one) | {"risk": one.risk.name.lower()} for one in candidates]
+            data["why"] = [asdict(c) | {"risk": c.risk.name.lower(), "args": masked(c.args)} for c in candidates]
         return data

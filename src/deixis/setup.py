@@ -10,7 +10,7 @@ from deixis.builtin import FACTORIES
 from deixis.config import Config
 from deixis.config.functions import load_functions
 from deixis.config.mcp_file import read_mcp_file, server_spec
-from deixis.config.variables import Variables
+from deixis.config.variables import Variables, at_home
 from deixis.errors import DeixisError
 from deixis.lazy import load
 from deixis.parts import Part
@@ -19,7 +19,7 @@ from deixis.table.files import parse_item
 from deixis.table.listing import Listing, Query
 from deixis.table.mcp_source import McpSource
 from deixis.table.mcp_spec import ServerSpec
-from deixis.table.model import Kind, Risk, Rule, Table
+from deixis.table.model import Json, Kind, Risk, Rule, Table
 from deixis.table.override import Override
 from deixis.table.source import Source
 
@@ -111,12 +111,22 @@ def read_tooling(
                 sources.append(source)
     for glob, tool in config.get("tools", dict[str, ToolSection], {}).items():
         risk = Risk[tool.risk.upper()] if tool.risk else None
-        overrides.append(Override(glob, risk, tuple(tool.examples), tool.fixed, tool.hidden))
+        overrides.append(
+            Override(glob, risk, tuple(tool.examples), _fixed(config, f"tools.{glob}", tool.fixed), tool.hidden)
+        )
     return Tooling((*sources, *_listings(config, sources, overrides)), tuple(overrides), tuple(warnings))
 
 
 def _absolute(path: Path | str) -> Path:
     return Path(path).expanduser().absolute()
+
+
+def _fixed(config: Config, key: str, args: Json) -> Json:
+    variables = Variables(config.path)
+    args = {name: at_home(variables.expand(value)) if isinstance(value, str) else value for name, value in args.items()}
+    if variables.unset:
+        raise config.error(f"{key}.fixed", f"set the variable {variables.unset[0]}")
+    return args
 
 
 def _servers(config: Config, files: list[Path]) -> tuple[list[ServerSpec], list[Override], list[str]]:
@@ -136,7 +146,7 @@ def _servers(config: Config, files: list[Path]) -> tuple[list[ServerSpec], list[
         if "." in name:
             raise config.error(f"servers.{name}", "a server's name cannot hold a dot")
         if section.command or section.url:
-            entry = section.model_dump()
+            entry = section.model_dump() | {"cwd": section.cwd or "."}
             specs[name] = server_spec(name, entry, Variables(config.path), f"{config.where}: servers.{name}")
         if not section.enabled:
             specs.pop(name, None)
@@ -146,7 +156,7 @@ def _servers(config: Config, files: list[Path]) -> tuple[list[ServerSpec], list[
         else:
             warnings.append(f"{config.where}: servers.{name} has no command or url, and no MCP file lists it")
         if section.fixed:
-            overrides.append(Override(f"{name}.*", fixed=section.fixed))
+            overrides.append(Override(f"{name}.*", fixed=_fixed(config, f"servers.{name}", section.fixed)))
     return list(specs.values()), overrides, warnings
 
 

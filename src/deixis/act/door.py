@@ -15,8 +15,8 @@ from deixis.errors import DeixisError
 from deixis.route.decision import Candidate
 from deixis.route.router import Router
 from deixis.table.catalog import Catalog
-from deixis.table.mcp_spec import SECRET_NAME
-from deixis.table.model import Call, Item, Json, Risk, Table, Tool
+from deixis.table.masking import masked, without_secrets
+from deixis.table.model import Call, Item, Risk, Table, Tool
 from deixis.table.source import Job, Result, Status
 from deixis.table.validate import completed, fault
 
@@ -139,10 +139,10 @@ class Door:
     def _send(self, order: Order, step: Cleared, consent: str, job: Job) -> Result:
         if job.cancelled.is_set():
             raise Refusal("cancelled", step.tool.id)
-        args, hide = masked(step.call.args), _hider(step.call.args)
+        args, sentence = masked(step.call.args), without_secrets(order.sentence, step.call.args)
         try:
             risk = step.risk.name.lower()
-            entry = self._store.begin(order.conversation, hide(order.sentence), step.tool.id, args, risk, consent)
+            entry = self._store.begin(order.conversation, sentence, step.tool.id, args, risk, consent)
         except DeixisError as error:
             raise Refusal("unrecorded", step.tool.id, str(error)) from error
         began, result = time.monotonic(), Result(Status.CANCELLED)
@@ -154,31 +154,14 @@ class Door:
         finally:
             with suppress(DeixisError):  # the call has run: the reply must say so, and the entry will read as unknown
                 said = result.text or ("" if result.data is None else json.dumps(result.data, default=str))
-                self._store.finish(entry, result.status, hide(said), time.monotonic() - began)
+                self._store.finish(
+                    entry, result.status, without_secrets(said, step.call.args), time.monotonic() - began
+                )
         return result
 
 
 def name_of(item: Item) -> str:
     return item.names[0] if item.names else str(item.value)
-
-
-def masked(args: Json) -> Json:
-    """The arguments as they may be shown or logged."""
-    return {name: "***" if _is_secret(name, value) else value for name, value in args.items()}
-
-
-def _is_secret(name: str, value: object) -> bool:
-    return isinstance(value, str) and bool(value) and bool(SECRET_NAME.search(name)) and not name.endswith("name")
-
-
-def _hider(args: Json) -> Callable[[str], str]:
-    def hide(text: str) -> str:
-        for name, value in args.items():
-            if _is_secret(name, value):
-                text = text.replace(value, "***")
-        return text
-
-    return hide
 
 
 def _targets(table: Table, call: Call) -> dict[str, tuple[Item, ...]]:

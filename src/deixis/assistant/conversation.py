@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from deixis.act.door import Order, Refusal, Ticket, masked
+from deixis.act.door import Order, Refusal, Ticket
 from deixis.act.verdict import judged
 from deixis.assistant import wording
 from deixis.assistant.display import printable
@@ -17,6 +17,7 @@ from deixis.reply import Choice, Outcome, Progress, Reply
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Context, Decision, Propose, Reason
 from deixis.route.router import Router
 from deixis.sentence import checked
+from deixis.table.masking import masked
 from deixis.table.model import Call
 from deixis.table.source import Result
 from deixis.table.validate import completed, required
@@ -216,7 +217,7 @@ class Conversation:
         asks = door.needs_confirmation(order, turn.yes)
         if turn.dry_run:
             text = say(language, "talk.planned_confirm" if asks else "talk.planned", plan=wording.plan(order))
-            return Reply(Outcome.PLANNED, language, text, steps=steps_of(order))
+            return Reply(Outcome.PLANNED, language, text, steps=steps_of(order, self._assistant.delegates))
         if not asks:
             return self._run(order, None, lesson, turn)
         if not turn.can_confirm:

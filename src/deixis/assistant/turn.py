@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from deixis.act.door import Cleared, Order, Refusal, Ticket, masked
+from deixis.act.door import Cleared, Order, Refusal, Ticket
 from deixis.assistant import wording
 from deixis.assistant.display import printable
 from deixis.errors import DeixisError
@@ -17,6 +17,7 @@ from deixis.reply import Grid, Outcome, Progress, Reply, Step
 from deixis.route.decision import Abstain, AskArgument, Context, Decision, Propose, Reason
 from deixis.route.router import Router
 from deixis.route.text import fold
+from deixis.table.masking import masked
 from deixis.table.model import Risk
 from deixis.table.source import Job, Result, Status
 

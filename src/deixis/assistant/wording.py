@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Sequence
 
-from deixis.act.door import Cleared, Order, masked, name_of
+from deixis.act.door import Cleared, Order, name_of
 from deixis.assistant.display import printable, shown
 from deixis.packs.replies import say
 from deixis.reply import Choice, Grid
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate
+from deixis.table.masking import masked
 from deixis.table.model import Call, Risk, Table, Tool
 from deixis.table.source import Result, Status
 from deixis.table.validate import properties

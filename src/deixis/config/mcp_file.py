@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from deixis.config import LARGEST_CONFIG
-from deixis.config.variables import Variables
+from deixis.config.variables import Variables, at_home
 from deixis.errors import DeixisError
 from deixis.table.files import parse_json, read_text
 from deixis.table.mcp_spec import ServerSpec
@@ -56,6 +56,8 @@ def read_mcp_file(path: Path | str) -> McpFile:
                 continue
             if ignored := sorted(entry.keys() - _KEYS):
                 warnings.append(f"{file}: server {name}: ignored {', '.join(ignored)}")
+            if file.absolute().parent.name == ".vscode":
+                entry.setdefault("cwd", ".")  # as the editor does: the workspace
         servers.append(server_spec(name, entry, Variables(file, inputs), f"{file}: server {name}"))
     if all(server.fault for server in servers):
         raise DeixisError(servers[0].fault if servers else f"{file}: every server is disabled")
@@ -90,13 +92,13 @@ def _described(spec: ServerSpec, entry: Any, variables: Variables) -> ServerSpec
     if not isinstance(args, list):
         raise DeixisError("args: expected a list")
     words = [_text(word, "command", variables) for word in (command if isinstance(command, list) else [command])]
-    if len(words) == 1 and " " in words[0].strip() and not args and not which(_home(words[0])):
+    if len(words) == 1 and " " in words[0].strip() and not args and not which(at_home(words[0])):
         try:
             words = shlex.split(words[0])  # a whole command line, as Cursor takes it
         except ValueError as error:
             raise DeixisError(f"command: {error}") from error
-    words = [_home(word) for word in (*words, *(_text(word, "args", variables) for word in args))]
-    cwd = str(variables.workspace / _home(_text(entry["cwd"], "cwd", variables))) if entry.get("cwd") else None
+    words = [at_home(word) for word in (*words, *(_text(word, "args", variables) for word in args))]
+    cwd = str(variables.workspace / at_home(_text(entry["cwd"], "cwd", variables))) if entry.get("cwd") else None
     env = _env_file(entry, variables) | _mapping(entry, "env", variables)
     return replace(spec, command=words[0], args=tuple(words[1:]), env=env, cwd=cwd)
 
@@ -122,7 +124,7 @@ def _headers(entry: Json, variables: Variables) -> dict[str, str]:
 def _env_file(entry: Json, variables: Variables) -> dict[str, str]:
     if "envFile" not in entry:
         return {}
-    text = read_text(variables.workspace / _home(_text(entry["envFile"], "envFile", variables)), LARGEST_CONFIG)
+    text = read_text(variables.workspace / at_home(_text(entry["envFile"], "envFile", variables)), LARGEST_CONFIG)
     lines = (line.strip().removeprefix("export ").partition("=") for line in text.splitlines())
     return {name.strip(): value.strip().strip("\"'") for name, equals, value in lines if equals and name[:1] != "#"}
 
@@ -138,10 +140,6 @@ def _text(value: Any, key: str, variables: Variables) -> str:
     if not isinstance(value, str | int | float):
         raise DeixisError(f"{key}: expected text")
     return str(value).lower() if isinstance(value, bool) else variables.expand(str(value))
-
-
-def _home(word: str) -> str:
-    return str(Path.home()) + word[1:] if word == "~" or word.startswith("~/") else word
 
 
 def _at(data: Any, place: tuple[str, ...]) -> Any:

@@ -42,3 +42,8 @@ class Variables:
         if name not in os.environ:
             self.unset.append(name)
         return os.environ.get(name, "")
+
+
+def at_home(word: str) -> str:
+    """The word with a leading `~` expanded, and otherwise untouched."""
+    return str(Path.home()) + word[1:] if word == "~" or word.startswith("~/") else word

@@ -17,7 +17,9 @@ MOST_EXPLAINED = 5
 
 
 def print_json(data: object, out: TextIO | None = None) -> None:
-    print(json.dumps(data, ensure_ascii=False, default=str), file=out, flush=True)
+    out = out or sys.stdout
+    escaped = (out.encoding or "").lower() != "utf-8"
+    print(json.dumps(data, ensure_ascii=escaped, default=str), file=out, flush=True)
 
 
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

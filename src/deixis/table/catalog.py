@@ -10,6 +10,7 @@ from typing import Protocol
 from deixis.errors import DeixisError
 from deixis.table.listing import Listing
 from deixis.table.mcp_source import McpSource
+from deixis.table.mcp_spec import ServerSpec
 from deixis.table.model import Call, Kind, Table, Tool
 from deixis.table.override import Override, overridden
 from deixis.table.source import Job, Result, Source
@@ -19,6 +20,7 @@ POLL_EVERY = 0.2  # seconds
 RETRY_EVERY = 10.0  # for a source that is down and that nobody asks for
 PATIENCE = 1.0  # how long a sentence waits for news from a source that it already knows
 WAKING_PATIENCE = 5.0
+FIRST_PATIENCE = 15.0
 
 
 class Catalog(Protocol):
@@ -92,7 +94,9 @@ class LiveCatalog:
 
     @property
     def problems(self) -> dict[str, str]:
-        return {name: watch.problem for name, watch in self._watches.items() if watch.problem}
+        down = [watch for watch in self._watches.values() if watch.problem]
+        sources = [watch.source for watch in down]  # a listing that fails because its server is down adds nothing
+        return {w.source.name: w.problem for w in down if getattr(w.source, "source", None) not in sources}
 
     @property
     def noisy(self) -> list[str]:
@@ -149,13 +153,19 @@ class _Watch:
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
         self._read_at: float | None = None
-        self._deadline: float | None = None
+        self._fresh_at = 0.0
+        self._deadline = 0.0
 
     def read(self, wake: bool = False, fresh: bool = False) -> None:
-        source = self.source
+        source, began = self.source, time.monotonic()
         try:
             self.server = getattr(source, "wake", source.describe)() if wake else source.describe()
-            self.kinds = source.inventory(fresh)
+            kinds = source.inventory(fresh)
+            with self._lock:
+                if fresh or began >= self._fresh_at:  # a slow, older reading must not replace a fresh one
+                    self.kinds = kinds
+                if fresh:
+                    self._fresh_at = time.monotonic()
             self.problem = ""
         except Exception as error:
             self.problem = str(error) if isinstance(error, DeixisError) else f"{type(error).__name__}: {error}"
@@ -185,7 +195,7 @@ class _Watch:
             if not (first or wake or age >= (RETRY_EVERY if self.problem else POLL_EVERY)):
                 return
             if first and not hung and not (self.server or any(kind.items for kind in self.kinds)):
-                self._deadline = None  # nothing is known of it; the source has its own time limit
+                self._deadline = now + _first_patience(self.source)
             else:
                 self._deadline = now + (WAKING_PATIENCE if wake or first else 0 if self.problem else PATIENCE)
             self._thread = threading.Thread(target=self.survey, args=(wake, False), daemon=True)
@@ -195,9 +205,15 @@ class _Watch:
         with self._lock:
             thread, deadline = self._thread, self._deadline
         if thread:
-            thread.join(None if deadline is None else max(0, deadline - time.monotonic()))
+            thread.join(max(0, deadline - time.monotonic()))
             if thread.is_alive() and self._read_at is None:
                 self.problem = "it has not answered yet"
+
+
+def _first_patience(source: Source) -> float:
+    """How long to wait for a source of which nothing is known yet: longer than its server may take to start."""
+    spec = getattr(getattr(source, "source", source), "spec", None)
+    return 2 * spec.start_timeout + WAKING_PATIENCE if isinstance(spec, ServerSpec) else FIRST_PATIENCE
 
 
 def _in_parallel(jobs: list[Callable[[], None]]) -> None:

@@ -35,7 +35,7 @@ class Listing:
     ) -> None:
         self.name = f"inventory.{kind.name}"
         self.kind = kind
-        self._source, self._query = source, query
+        self.source, self._query = source, query
         self._overrides = [replace(override, hidden=False) for override in overrides]
         self._read_at = -NAMES_STAY_FRESH
         self._memo = Memo((getattr(getattr(source, "spec", None), "identity", None), kind, query))
@@ -43,12 +43,16 @@ class Listing:
             self.kind = replace(kind, items=tuple(parse_item(i, self.name) for i in self._memo.read().get("items", ())))
         self._written = kind.items
 
+    @property
+    def hung(self) -> bool:
+        return bool(getattr(self.source, "hung", False))
+
     def describe(self) -> Server:
         return Server(self.name)
 
     def inventory(self, fresh: bool = False) -> tuple[Kind, ...]:
-        if self._source and self._query and (fresh or time.monotonic() - self._read_at >= NAMES_STAY_FRESH):
-            result = self._ask(self._source, self._query)
+        if self.source and self._query and (fresh or time.monotonic() - self._read_at >= NAMES_STAY_FRESH):
+            result = self._ask(self.source, self._query)
             items = tuple(map(self._with_written_names, read_items(result, self._query)))
             self._read_at = time.monotonic()
             if items != self.kind.items:

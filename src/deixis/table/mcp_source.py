@@ -32,6 +32,7 @@ class McpSource:
         self._closed = False
         self._wire: list[Any] | None = None
         self._heard = 0.0  # when it last proved alive
+        self._failed = (0.0, "")  # when and why it last could not start
         remembered = self._memo.read()
         self._listed = self._saved = float(remembered.get("listed", 0))
         self.hung = bool(remembered.get("hung"))  # its last start timed out
@@ -58,6 +59,8 @@ class McpSource:
         """Make sure that it answers, starting it if need be, and list its tools afresh."""
         asked = time.monotonic()
         with self._lock:
+            if self._failed[0] > asked:  # while this thread waited
+                raise DeixisError(self._failed[1])
             # A busy server may be unable to answer, and must not be restarted under its call.
             if not (self.known and self._connection and (self._calls or self._heard > asked)):
                 self._adopt(self._list())
@@ -114,14 +117,15 @@ class McpSource:
             connection.open()
             return connection.list_tools(self.spec.start_timeout)
         except (DeixisError, TimeoutError) as error:
-            self._expire()
-            self.hung = isinstance(error, TimeoutError)
-            self._save()
+            if not self._closed:
+                self._expire()
+                self.hung = isinstance(error, TimeoutError)
+                self._save()
             self._disconnect()
-            if self.hung:
-                noise = ", and it writes something other than MCP on its output" if connection.noisy else ""
-                raise DeixisError(f"no answer in {self.spec.start_timeout:g} s{noise}") from None
-            raise
+            noise = "; it writes something other than MCP on its output" if connection.noisy else ""
+            cause = str(error) or f"no answer in {self.spec.start_timeout:g} s"
+            self._failed = (time.monotonic(), cause + noise)
+            raise DeixisError(cause + noise) from error
 
     def _adopt(self, wire: list[Any]) -> None:
         self._heard, self._listed = time.monotonic(), time.time()

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
-SECRET_NAME = re.compile(r"token|secret|passw|passphrase|api_?key|private_?key|credential|authorization", re.I)
+from deixis.table.masking import MASK, SECRET_NAME
 
 # Beyond what the SDK passes on: the locale, the desktop session, and what uvx and npx need to reach their index.
 _INHERITED = re.compile(
@@ -30,7 +30,7 @@ class ServerSpec:
     sse: bool = False  # the older HTTP transport
     description: str = ""
     timeout: float = 60.0  # seconds that a call may stay silent; each report of progress starts them again
-    start_timeout: float = 20.0
+    start_timeout: float = 30.0
     fault: str = ""  # why it cannot be started, such as a variable that is not set
 
     @property
@@ -55,5 +55,5 @@ class ServerSpec:
             text = text.replace(self.url, address.netloc.rpartition("@")[2])
         for secret in secrets:
             if len(secret) >= 4:
-                text = text.replace(secret, "***")
+                text = text.replace(secret, MASK)
         return text

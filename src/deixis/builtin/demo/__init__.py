@@ -1,5 +1,6 @@
 """A simulated home, as a real MCP server: `python -m deixis.builtin.demo`."""
 
+import os
 import sys
 import tomllib
 from pathlib import Path
@@ -17,4 +18,7 @@ def demo_config() -> Config:
     file = Path(__file__).with_name("config.toml")
     data = tomllib.loads(file.read_text("utf-8"))
     data["servers"]["demo"]["command"] = [sys.executable, "-m", __name__, "--state", str(state_file().absolute())]
+    if os.environ.get("PYTHONPATH"):  # it may be how this package is found
+        folders = [str(Path(folder).absolute()) for folder in os.environ["PYTHONPATH"].split(os.pathsep)]
+        data["servers"]["demo"]["env"] = {"PYTHONPATH": os.pathsep.join(folders)}
     return Config(data, file)
