@@ -17,6 +17,8 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "doctor": ("deixis.front.cli_doctor:main", "check the config, the encoder and every server"),
     "route": ("deixis.front.cli_route:main", "decide sentences on a table given as files; runs nothing"),
     "demo": ("deixis.front.cli_demo:main", "try a simulated home"),
+    "serve": ("deixis.front.serve.command:main", "stay warm, and serve the web page and the model endpoint"),
+    "notes": ("deixis.front.cli_notes:main", "answer a question from your notes"),
     "completion": ("deixis.front.cli_completion:main", "print the completion script for bash, zsh or fish"),
 }
 SENTENCE = "deixis.front.cli_say:main"
@@ -27,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding="utf-8" if stream.encoding == "ascii" else None, errors="replace")
     try:
         at = _first_word(words)
         if at < len(words) and words[at] in COMMANDS:

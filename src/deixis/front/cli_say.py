@@ -9,6 +9,7 @@ from deixis.errors import DeixisError
 from deixis.front.cli import COMMANDS
 from deixis.front.exits import Exit
 from deixis.front.options import Parser, add_table_options, open_assistant
+from deixis.front.remote import RemoteConversation, add_resident_options, attach
 from deixis.front.screen import Watcher, print_json, print_reply
 from deixis.packs.replies import say
 from deixis.paths import state_dir
@@ -53,6 +54,7 @@ def main(argv: list[str]) -> int:
     add_reply_options(parser)
     parser.add_argument("--version", action="store_true", help="print the version")
     add_table_options(parser)
+    add_resident_options(parser)
     options = parser.parse_args(argv) if "--" in argv else parser.parse_intermixed_args(argv)
     if options.version:
         from importlib.metadata import version
@@ -61,6 +63,8 @@ def main(argv: list[str]) -> int:
         return Exit.OK
     sentence = checked(" ".join(options.sentence)) if options.sentence else None
     session = Session(options)
+    if resident := attach(options, session.show):
+        return session.once(resident, sentence) if sentence else session.prompt(resident)
     with redirect_stdout(sys.stderr):
         assistant = open_assistant(options)
     with assistant:
@@ -80,7 +84,7 @@ class Session:
         one_json_reply = options.json and getattr(options, "sentence", None)
         self.attended = bool(sys.stdin) and sys.stdin.isatty() and not one_json_reply
 
-    def tell(self, conversation: "Conversation", text: str) -> Reply:
+    def tell(self, conversation: "Conversation | RemoteConversation", text: str) -> Reply:
         options = self._options
         # What a function prints must not mix with the replies.
         with Watcher(conversation.language) as watcher, redirect_stdout(sys.stderr):
@@ -95,15 +99,18 @@ class Session:
             )
         if reply.confirmation:
             _drop_typed_ahead()
-        if options.json:
-            print_json(reply.to_json(options.why), self._out)
-        else:
-            print_reply(reply, self._out, options.why)
+        self.show(reply)
         if self.attended and _waits(reply) and not self._out.isatty():
             print(reply.text, file=sys.stderr)  # whoever answers must see the question
         return reply
 
-    def once(self, conversation: "Conversation", sentence: str) -> int:
+    def show(self, reply: Reply) -> None:
+        if self._options.json:
+            print_json(reply.to_json(self._options.why), self._out)
+        else:
+            print_reply(reply, self._out, self._options.why)
+
+    def once(self, conversation: "Conversation | RemoteConversation", sentence: str) -> int:
         reply = self.tell(conversation, sentence)
         while self.attended and _waits(reply):
             try:
@@ -114,7 +121,7 @@ class Session:
             reply = self.tell(conversation, answer)
         return EXITS.get(reply.outcome, Exit.OK)
 
-    def prompt(self, conversation: "Conversation") -> int:
+    def prompt(self, conversation: "Conversation | RemoteConversation") -> int:
         """Until the input ends. In a pipe, the exit code is that of the first line that did not succeed."""
         if self.attended:
             print(say(conversation.language, "talk.welcome"), file=sys.stderr)
