@@ -26,6 +26,7 @@ from deixis.table.source import Source
 # "module:function", each `(config) -> Part | None`, in the order in which they are consulted.
 PARTS: list[str] = [
     # one a line
+    "deixis.builtin.notes:part",
 ]
 
 

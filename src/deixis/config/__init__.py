@@ -34,6 +34,7 @@ SECTIONS = (
     "inventory",
     "rules",
     "routing",
+    "notes",
     "desk",
     "hosts",
     "vms",

@@ -21,6 +21,7 @@ from deixis.table.validate import properties
 # More checks: "module:function", each `(config) -> Iterable[Finding]`. A DeixisError counts as an error.
 CHECKS: list[str] = [
     # one a line
+    "deixis.notes.settings:check",
 ]
 
 
