@@ -53,9 +53,9 @@ def _start(argv: Sequence[str], env: Mapping[str, str] | None, **options: Any) -
         raise Failure("builtin.cannot_run", program=argv[0], cause=cause) from error
 
 
-def _signal(process: "subprocess.Popen[str]", number: int) -> None:
+def _kill(process: "subprocess.Popen[str]") -> None:
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, number)
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def run(argv: Sequence[str], *, timeout: float = 10, env: Mapping[str, str] | None = None, feed: str = "") -> Finished:
@@ -68,7 +68,7 @@ def run(argv: Sequence[str], *, timeout: float = 10, env: Mapping[str, str] | No
             raise TimedOut("builtin.timed_out", program=program, seconds=round(timeout)) from None
         finally:
             if process.returncode is None:
-                _signal(process, signal.SIGKILL)
+                _kill(process)
     return Finished(program, process.returncode, out, err)
 
 
@@ -80,6 +80,7 @@ def follow(
     cwd: Path | None = None,
     on_line: Callable[[str], bool] = lambda line: False,
     on_tick: Callable[[], None] = lambda: None,
+    stop_with: int = signal.SIGINT,
 ) -> Finished:
     """Run a long command until it ends or is cancelled. Lines that `on_line` claims are left out of the result."""
     if cancelled.is_set():
@@ -105,16 +106,16 @@ def follow(
                     raise Cancelled
                 on_tick()
         finally:
-            _interrupt(process)
+            _interrupt(process, stop_with)
 
 
-def _interrupt(process: "subprocess.Popen[str]") -> None:
+def _interrupt(process: "subprocess.Popen[str]", number: int) -> None:
     if process.poll() is None:
-        _signal(process, signal.SIGINT)
+        process.send_signal(number)  # not its children: it may need its ssh to release a lock
         try:
             process.wait(GRACE)
         except subprocess.TimeoutExpired:
-            _signal(process, signal.SIGKILL)
+            _kill(process)
 
 
 class _Tail:

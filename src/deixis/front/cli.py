@@ -11,6 +11,7 @@ from deixis.lazy import load
 
 # name -> ("module:function", help). Each function is `(argv: list[str]) -> int`, with its own argparse.
 COMMANDS: dict[str, tuple[str, str]] = {
+    "init": ("deixis.front.init:main", "find what this machine has, and write a first config"),
     "tools": ("deixis.front.cli_tools:tools", "list what can be called"),
     "history": ("deixis.front.cli_stored:history", "show the audit log"),
     "examples": ("deixis.front.cli_stored:examples", "list, add or forget your examples"),

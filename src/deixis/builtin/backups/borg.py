@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import socket
 from datetime import datetime
 from pathlib import Path
@@ -81,7 +82,8 @@ class Borg(Backup):
             return "progress" in event.get("type", "")
 
         env = self.environment() | {"BORG_REPO": self.repository, "BORG_EXIT_CODES": "legacy"}
-        return follow(["borg", "--log-json", *words], job.cancelled, env=env, cwd=cwd, on_line=on_line)
+        argv, stop = ["borg", "--log-json", *words], signal.SIGTERM  # on SIGINT it would finish its current file
+        return follow(argv, job.cancelled, env=env, cwd=cwd, on_line=on_line, stop_with=stop)
 
     def _output(self, job: Job, doing: str, *words: str, cwd: Path | None = None) -> str:
         finished = self._run(job, doing, *words, cwd=cwd)

@@ -61,6 +61,11 @@ def slug(name: str) -> str:
     return re.sub(r"\W+", "-", fold(name)).strip("-")
 
 
+def is_remote(repository: str) -> bool:
+    """As in "sftp:nas:/backup" and "me@nas:backup"."""
+    return re.match(r"[^/]+:", repository) is not None
+
+
 def json_objects(text: str) -> Iterator[Json]:
     """The lines that are JSON objects; both programs mix them with plain text."""
     for line in text.splitlines():
@@ -85,7 +90,7 @@ class Backup(ABC):
         self.sources = [config.resolve(source) for source in section.sources]
         self.excludes = [str(Path(one).expanduser()) if one.startswith("~/") else one for one in section.exclude]
         self.restore_folder = config.resolve(section.restore_folder)
-        remote = re.match(r"[^/]+:", section.repository)
+        remote = is_remote(section.repository)
         self.repository = section.repository if remote else str(config.resolve(section.repository))
         self._password_file = config.resolve(section.password_file) if section.password_file else None
 

@@ -17,7 +17,7 @@ from deixis.table.toolbox import Names
 
 ServiceName = Annotated[str, Names("service"), Field(description="The name of the service")]
 
-_UNIT = re.compile(r"\w[\w:.@\\-]*", re.ASCII)  # no pattern, path or option
+UNIT = re.compile(r"\w[\w:.@\\-]*", re.ASCII)  # no pattern, path or option
 _STATES = ("active", "inactive", "failed", "activating", "deactivating")
 
 
@@ -53,7 +53,7 @@ def allowed(config: Config, system: list[str], user: list[str], sudo: bool) -> d
     units: dict[str, Unit] = {}
     for key, names in (("services", system), ("user_services", user)):
         for name in map(str.strip, names):
-            if not _UNIT.fullmatch(name):
+            if not UNIT.fullmatch(name):
                 raise config.error(f"desk.{key}", f"{name!r} is not the name of a unit")
             unit = Unit(name, user=key == "user_services", sudo=sudo and key == "services")
             if units.setdefault(name, unit) != unit:
