@@ -195,10 +195,10 @@ class Hypervisor:
         sh("qemu-img", "dd", "-f", "qcow2", "-O", "raw", "bs=512", "count=1", f"if={path}", f"of={self.folder}/sector")
         return (self.folder / "sector").read_bytes().rstrip(b"\0")
 
-    def define(self, name, disk=None, devices=""):
+    def define(self, name, disk=None, devices="", firmware=""):
         (self.folder / "new.xml").write_text(
             f"<domain type='qemu'><name>{name}</name><memory unit='MiB'>32</memory>"
-            "<os><type arch='x86_64' machine='pc'>hvm</type></os><features><acpi/></features><devices>"
+            f"<os><type arch='x86_64' machine='pc'>hvm</type>{firmware}</os><features><acpi/></features><devices>"
             f"<disk type='file'><driver type='qcow2'/><source file='{disk or self.image(name, OBEDIENT)}'/>"
             f"<target dev='hda'/></disk><serial type='file'><source path='{self.folder}/{name}.serial'/></serial>"
             f"<controller type='usb' model='none'/><memballoon model='none'/>{devices}</devices></domain>"

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import socket
+from pathlib import Path
 
 import pytest
 from rigs import OBEDIENT, call, configured, eventually, names, require, script, sh
@@ -126,6 +127,19 @@ def test_a_clone_overwrites_nothing(box, hypervisor, new_name):
     assert call(box, "clone_vm", name="web", new_name=new_name).status is Status.FAILED
     assert hypervisor.machines() == ["web"]
     assert (hypervisor.images / "taken.qcow2").read_bytes() == before
+
+
+def test_uefi_variables_follow_their_machine(box, hypervisor):
+    (variables := hypervisor.images / "vars.fd").write_bytes(b"boot order".ljust(4096))
+    firmware = f"<loader readonly='yes' type='pflash'>/code.fd</loader><nvram>{hypervisor.own(variables)}</nvram>"
+    for name in ("efi", "twin"):
+        hypervisor.define(name, firmware=firmware)
+    assert call(box, "clone_vm", name="efi", new_name="copy").status is Status.DONE
+    [copied] = re.findall("<nvram.*>(.+)</nvram>", hypervisor.virsh("dumpxml", "copy"))
+    for name, remains in (("efi", True), ("twin", False)):
+        assert call(box, "delete_vm", name=name).status is Status.DONE
+        assert variables.exists() is remains
+    assert Path(copied).read_bytes().startswith(b"boot order")
 
 
 def test_a_cancelled_clone_leaves_nothing(box, hypervisor):

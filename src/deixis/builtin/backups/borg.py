@@ -20,7 +20,7 @@ _ANY_TIME = "????????T??????.???"
 
 class Borg(Backup):
     PASSWORD = "BORG_PASSPHRASE"
-    OTHER_PASSWORDS = ("BORG_PASSCOMMAND", "BORG_PASSPHRASE_FD")
+    PASSWORDS = (PASSWORD, "BORG_PASSCOMMAND", "BORG_PASSPHRASE_FD")
     SIGNS: ClassVar = {
         "locked": "Failed to create/acquire the lock",
         "wrong_password": "passphrase supplied .* is incorrect",

@@ -80,7 +80,7 @@ class Backup(ABC):
     """A job. Every method raises Failure with the cause."""
 
     PASSWORD: ClassVar[str]  # the variable that gives the program its password
-    OTHER_PASSWORDS: ClassVar[tuple[str, ...]]
+    PASSWORDS: ClassVar[tuple[str, ...]]  # all those that could
     SIGNS: ClassVar[dict[str, str]]  # reply -> what the program says in that case
 
     def __init__(self, name: str, section: BackupSection, config: Config) -> None:
@@ -92,7 +92,7 @@ class Backup(ABC):
         self.restore_folder = config.resolve(section.restore_folder)
         remote = is_remote(section.repository)
         self.repository = section.repository if remote else str(config.resolve(section.repository))
-        self._password_file = config.resolve(section.password_file) if section.password_file else None
+        self.password_file = config.resolve(section.password_file) if section.password_file else None
 
     @abstractmethod
     def archives(self, job: Job) -> list[Archive]:
@@ -135,14 +135,15 @@ class Backup(ABC):
 
     def environment(self) -> dict[str, str]:
         password = self._password()
-        if password is None:
-            return dict(os.environ)
-        kept = {name: value for name, value in os.environ.items() if name not in self.OTHER_PASSWORDS}
-        return kept | {self.PASSWORD: password}
+        return dict(os.environ) if password is None else self.inherited() | {self.PASSWORD: password}
+
+    def inherited(self) -> dict[str, str]:
+        """The environment, without what would compete with the job's own password."""
+        return {name: value for name, value in os.environ.items() if name not in self.PASSWORDS}
 
     def _password(self) -> str | None:
-        if self._password_file:
-            return read_text(self._password_file, 2**16).rstrip("\n")
+        if self.password_file:
+            return read_text(self.password_file, 2**16).rstrip("\n")
         if command := self.section.password_command:
             words = [str(Path(word).expanduser()) if word.startswith("~/") else word for word in command]
             if (finished := run(words, timeout=60)).code:  # what it printed may be the secret

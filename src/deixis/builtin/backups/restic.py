@@ -19,7 +19,7 @@ _PACKS = re.compile(r"(\d+) / (\d+) packs")
 
 class Restic(Backup):
     PASSWORD = "RESTIC_PASSWORD"
-    OTHER_PASSWORDS = ("RESTIC_PASSWORD_FILE", "RESTIC_PASSWORD_COMMAND")
+    PASSWORDS = (PASSWORD, "RESTIC_PASSWORD_FILE", "RESTIC_PASSWORD_COMMAND")
     SIGNS: ClassVar = {
         "locked": "repository is already locked",
         "wrong_password": "wrong password",
@@ -61,6 +61,11 @@ class Restic(Backup):
     def restore(self, archive: Archive, folder: Path, job: Job) -> None:
         words = ("restore", "--json", "--verify", f"--target={folder}", archive.name)
         self._output(job, *words, on_line=self._meter(job, "restoring", "bytes_restored"))
+
+    def environment(self) -> dict[str, str]:
+        if not self.password_file:
+            return super().environment()
+        return self.inherited() | {"RESTIC_PASSWORD_FILE": str(self.password_file)}  # read as it was for `restic init`
 
     def _mine(self) -> list[str]:
         return [] if self.section.whole_repository else [f"--tag=deixis-{self.slug}"]

@@ -90,8 +90,7 @@ def delete(virsh: Virsh, machine: Machine) -> tuple[list[str], list[str]]:
         paths = {storage.path(disk) for other in others for disk in other.findall("devices/disk")}
         needed = {path for top in paths for path in storage.chain(top)}
         mine = [storage.path(disk) for disk in own_disks(domain) if disk.tag == "disk"]
-        nvram = ["--nvram"] if domain.find("os/nvram") is not None else []
-        virsh("undefine", machine.uuid, "--managed-save", "--snapshots-metadata", *nvram)
+        virsh("undefine", machine.uuid, "--managed-save", "--snapshots-metadata", *_nvram_option(domain, others))
         for path in filter(None, mine):
             volume = storage.volume(path)
             if volume and volume.is_file and not needed & {path, volume.path}:
@@ -108,6 +107,15 @@ def check_name(name: str) -> None:
     """Names of machines and snapshots end up in file names."""
     if not 0 < len(name) <= 100 or name != name.strip() or name[0] in "-." or "/" in name or not name.isprintable():
         raise Failure("vms.bad_name", name=repr(name[:100]))
+
+
+def _nvram_option(domain: Element, others: list[Element]) -> list[str]:
+    """Where libvirt picks the firmware itself, its older releases keep UEFI variables that the XML does not show."""
+    path = domain.findtext("os/nvram")
+    if path and any(other.findtext("os/nvram") == path for other in others):
+        return ["--keep-nvram"]
+    uefi = any(domain.find(sign) is not None for sign in ("os/nvram", "os/loader", "os[@firmware='efi']"))
+    return ["--nvram"] if uefi else []
 
 
 def _require_free(virsh: Virsh, name: str) -> None:

@@ -68,6 +68,7 @@ class Storage:
 
     def __init__(self, virsh: Virsh) -> None:
         self.virsh = virsh
+        self._opened: set[str] = set()
         self._borrowed: list[str] = []
         self._made: list[tuple[str, str]] = []
 
@@ -102,6 +103,9 @@ class Storage:
         return None if pool.code else self._describe(pool.out.strip(), path)
 
     def _open(self, folder: str) -> None:
+        if folder in self._opened:
+            return
+        self._opened.add(folder)
         for pool in filter(None, map(str.strip, self.virsh("pool-list", "--name").splitlines())):
             target = ElementTree.fromstring(self.virsh("pool-dumpxml", f"--pool={pool}")).findtext("target/path")
             if target and PurePosixPath(target) == PurePosixPath(folder):
