@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from deixis.table.files import read_text
 LONGEST_ENTRY = 1000  # characters
 _LOOKED_AT = 40  # later entries, at each step
 _LONGEST_CHAIN = 4
+_EVERYWHERE = 40  # a name in more passages than this ties no two entries together
 _WIDE = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -71,16 +72,22 @@ def when(entry: Entry) -> tuple[str, int]:
 
 def later_entries(question: Question, entry: Entry, index: Index) -> list[Entry]:
     """The journal entries that took up this line's subject afterwards, the latest first."""
-    thread, subject = [entry], _subject(question, entry)
+    subject = _subject(question, entry)
+    whole = len(subject) >= sum(not term.light and not term.kinds for term in question.terms)
+    thread, added = {entry}, [entry]
+    names: dict[str, tuple[str, int]] = {}  # when each came into the thread
+    leads = {word.stem for word in subject}
     # A replaced by B, then B by C: each round follows the names that the last one brought in.
     for _ in range(_LONGEST_CHAIN):
-        leads = [*subject, *(name for one in thread for name in _names(one))]
-        ids = index.matching({word.stem for word in leads}, _LOOKED_AT, since=entry.passage.day or "0")
+        for one in sorted((one for one in added if one.passage.day), key=when):
+            new = {name for name in _names(one) - names.keys() if index.frequency(name) <= _EVERYWHERE}
+            names |= dict.fromkeys(new, when(one))
+            leads |= new
+        ids = index.matching(leads, _LOOKED_AT, since=entry.passage.day or "0")
         later = [one for one in index.entries(ids) if one not in thread and when(one) > when(entry)]
-        if not (found := [one for one in later if _follows(question, one, thread, subject)]):
-            break
-        thread += found
-    return sorted(thread[1:], key=when, reverse=True)
+        added, leads = [one for one in later if _follows(one, entry, subject, whole, names)], set()
+        thread.update(added)
+    return sorted(thread - {entry}, key=when, reverse=True)
 
 
 def turns(entry: Entry) -> set[str]:
@@ -89,20 +96,22 @@ def turns(entry: Entry) -> set[str]:
     return language.turns.labels([language.stem(fold(word)) for word in words.split(entry.passage.text)])
 
 
-def _follows(question: Question, entry: Entry, thread: Sequence[Entry], subject: Sequence[Word]) -> bool:
+def _follows(
+    entry: Entry, first: Entry, subject: Sequence[Word], whole: bool, names: Mapping[str, tuple[str, int]]
+) -> bool:
+    """`subject` is what the first line has of the question, and `whole` whether that is all of it."""
     said, line = turns(entry), line_words(entry)
     if "unchanged" in said:
         return False
     common = [word for word in subject if any(same(word, other) for other in line)]
-    shared = len(common)
-    whole = 0 < shared == len(subject) >= sum(not term.light and not term.kinds for term in question.terms)
-    names = [name for one in thread if one.passage.day and when(one) < when(entry) for name in _names(one)]
-    known = [any(same(word, name) for name in names) for word in _names(entry)]
-    if not thread[0].passage.day:  # a note has no date, so only an entry that tells of a change outranks it
-        return "changed" in said and (whole or any(known))
+    restates = whole and 0 < len(common) == len(subject)
+    mentioned = {word.plain for word in line if not word.written.islower()}
+    known = {name for name in mentioned & names.keys() if names[name] < when(entry)}
+    if not first.passage.day:  # a note has no date, so only an entry that tells of a change outranks it
+        return "changed" in said and (restates or bool(known))
     if "changed" in said:
-        return any(known) or 2 * shared >= len(subject) > 0 or any(not word.meanings for word in common)
-    return whole or (any(known) and not all(known))
+        return bool(known) or 3 * len(common) >= len(subject) > 0 or any(not word.meanings for word in common)
+    return restates or bool(known and _names(entry) - known)
 
 
 def _subject(question: Question, entry: Entry) -> list[Word]:
@@ -115,10 +124,14 @@ def _subject(question: Question, entry: Entry) -> list[Word]:
     ]
 
 
-def _names(entry: Entry) -> list[Word]:
-    """Its capitalised words that are neither common ones nor acronyms: the products that a decision is about."""
-    return [
-        word
+def _names(entry: Entry) -> set[str]:
+    """Its proper names, without acronyms and dates: the products that a decision is about."""
+    mid_sentence = re.findall(r"(?<=[^\W\d] )\w+", entry.passage.text)
+    calendar = words.language(entry.language).shows
+    return {
+        word.plain
         for word in line_words(entry)
-        if word.written not in (word.written.lower(), word.written.upper()) and not word.meanings
-    ]
+        if word.written not in (word.written.lower(), word.written.upper())
+        and (not word.meanings or word.written in mid_sentence)
+        and not calendar.places([words.singular(word.plain)])
+    }

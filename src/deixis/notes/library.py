@@ -13,7 +13,7 @@ from pathlib import Path
 from deixis.errors import DeixisError
 from deixis.models.encoder import load_encoder
 from deixis.notes import words
-from deixis.notes.evidence import gather
+from deixis.notes.evidence import LINE_SIGNALS, gather
 from deixis.notes.folders import scan
 from deixis.notes.index import FORMAT, Entry, File, Index, Progress
 from deixis.notes.journal import append
@@ -26,7 +26,8 @@ from deixis.route.decision import LONGEST_SENTENCE
 from deixis.route.text import fold
 from deixis.table.model import Json
 
-_RELEVANT = 0.005  # under this probability, a line is not worth a model's reading
+# A line is worth a model's reading with this probability, or with this share of the question's terms.
+_RELEVANT, _ON_TOPIC = 0.005, 0.3
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,8 @@ class Notes:
             evidence = gather(asked, index, load_encoder(tuned=False))
             odds = probabilities(evidence, fitted())
             quote = choose(asked, evidence, odds, index)
-        others = [evidence.entries[row] for row in (-odds).argsort() if odds[row] >= _RELEVANT]
+        near = (odds >= _RELEVANT) | (evidence.lines[:, LINE_SIGNALS.index("covered")] >= _ON_TOPIC)
+        others = [evidence.entries[row] for row in (-odds).argsort() if near[row]]
         best = [*quote.lines, *(entry for entry in others if entry not in quote.lines)] if others else []
         excerpts = tuple(_excerpt(entry, entry in quote.earlier) for entry in best)
         if quote.probability < SURE_ENOUGH:

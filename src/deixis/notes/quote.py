@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deixis.notes.evidence import LINE_SIGNALS, Evidence
+from deixis.notes.evidence import LINE_SIGNALS, TERM_SIGNALS, Evidence
 from deixis.notes.index import Entry, Index, Vectors
 from deixis.notes.journal import later_entries, turns, when
 from deixis.notes.question import Question, kinds_shown
 
 LONGEST_QUOTE = 400  # characters
-SURE_ENOUGH = 0.45
+SURE_ENOUGH = 0.4
 _CLOSE = 0.15  # a runner-up is quoted when it has this share of the best line's probability
 _MOST_LINES = 3  # the steps of a procedure apart
 _COVERED, _COMPLETE = LINE_SIGNALS.index("covered"), LINE_SIGNALS.index("complete")
+_RARE = TERM_SIGNALS.index("rare")
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,12 @@ def choose(question: Question, evidence: Evidence, odds: Vectors, index: Index) 
         lines.extend(new if fits else ())
         return fits
 
+    thread = later_entries(question, close[0], index)
     for entry in close:
-        later = later_entries(question, entry, index)
+        if entry in thread:
+            add(entry)
+            continue
+        later = thread if entry is close[0] else later_entries(question, entry, index) if entry.passage.day else []
         if not later:
             if not add(*_steps(question, entry, index)):
                 add(entry)
@@ -61,13 +66,16 @@ def choose(question: Question, evidence: Evidence, odds: Vectors, index: Index) 
             add(*later[1:2])
     # A rival adds to the best line only if it has every term too, or says the same. Three rows that each lack one term
     # are a sign that the question's own row is missing.
-    best = {close[0], *later_entries(question, close[0], index), *_steps(question, close[0], index)}
+    best = {close[0], *thread, *_steps(question, close[0], index)}
     complete = evidence.lines[:, _COMPLETE] * evidence.lines[order[0], _COMPLETE]
     counted = sum(
         odds[row]
         for row, entry in enumerate(evidence.entries)
         if entry in best or complete[row] or entry.passage.text == close[0].passage.text
     )
+    # A rare word finds the one line that has it, when nothing else is asked that the line lacks.
+    if complete[order[0]] and not question.expects and evidence.terms[order[0], :, _RARE].max() == 1:
+        counted = max(counted, SURE_ENOUGH)
     dated = iter(sorted((entry for entry in lines if entry.passage.day), key=when, reverse=True))
     return Quote(
         tuple(next(dated) if entry.passage.day else entry for entry in lines), frozenset(earlier), float(counted)

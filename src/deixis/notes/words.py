@@ -131,7 +131,7 @@ def forms(text: str) -> list[str]:
     return [singular(fold(word)) for word in split(text)]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def read(text: str, code: str) -> tuple[Word, ...]:
     """The words that carry meaning."""
     own = language(code)
