@@ -49,13 +49,11 @@ def convert(target: Path, delta: Path | None) -> None:
         weights = load_file(source)
     except SafetensorError as error:
         raise DeixisError(f"{source} is damaged: delete it, and it will be fetched again") from error
-    layers = LAYERS
     if delta:
         with np.load(delta) as tuned:
-            layers = int(tuned["layers"])
             for name in (key.removesuffix(".up") for key in tuned if key.endswith(".up")):
                 weights[name] = weights[name] + tuned[f"{name}.up"].astype("f4") @ tuned[f"{name}.down"].astype("f4")
-    spec = _spec(weights, layers)
+    spec = _spec(weights)
     spec.validate()
     spec.optimize(quantization="int8")
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -70,7 +68,7 @@ def convert(target: Path, delta: Path | None) -> None:
                 raise
 
 
-def _spec(weights: dict[str, Any], layers: int) -> Any:
+def _spec(weights: dict[str, Any]) -> Any:
     from ctranslate2 import specs
 
     def linear(spec: Any, *names: str) -> None:
@@ -81,7 +79,7 @@ def _spec(weights: dict[str, Any], layers: int) -> Any:
         spec.gamma, spec.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
 
     encoder = specs.TransformerEncoderSpec(
-        layers, HEADS, pre_norm=False, activation=specs.Activation.GELU, layernorm_embedding=True
+        LAYERS, HEADS, pre_norm=False, activation=specs.Activation.GELU, layernorm_embedding=True
     )
     encoder.scale_embeddings = False
     encoder.embeddings[0].weight = words = weights["embeddings.word_embeddings.weight"]

@@ -1,0 +1,102 @@
+"""Reading a table once: its entries, their vectors, and the signals over them."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from deixis.models.atlas import load_atlas, load_bag
+from deixis.models.encoder import load_encoder
+from deixis.models.vectors import Remembered
+from deixis.route.decision import LONGEST_SENTENCE
+from deixis.route.entries import Entry, entries
+from deixis.route.index import Index
+from deixis.route.lexicon import Lexicon, shipped_lexicon
+from deixis.route.names import Names
+from deixis.route.profile import Profile
+from deixis.route.read import Reader
+from deixis.route.signals import Embedder, Matrix, Signal, unit
+from deixis.route.signals.actions import Actions, Values
+from deixis.route.signals.examples import Example, Examples, Lessons
+from deixis.route.signals.likeness import Inheritance, Likeness, inherited_words, kinship, tool_vectors
+from deixis.route.signals.words import Words
+from deixis.route.tokens import Token
+from deixis.table.model import Server, Table
+
+# Each looks at a server's tool list, and gives a profile if it recognises the product.
+RECOGNISERS: list[Callable[[Server, Table, Lexicon], Profile | None]] = []
+
+
+def build_index(table: Table, tuned: bool = True) -> Index:
+    lexicon = shipped_lexicon()
+    reader = Reader(lexicon, Names(table.inventory, lexicon))
+    profiles = {
+        server.name: profile
+        for server in table.servers
+        for recognise in RECOGNISERS
+        if (profile := recognise(server, table, lexicon))
+    }
+    found = [
+        entry
+        for server in table.servers
+        for tool in server.tools
+        for entry in entries(
+            server,
+            tool,
+            table.inventory,
+            lexicon,
+            profiles[server.name].facets(tool) if server.name in profiles else (),
+        )
+    ]
+    if not found:
+        return Index(reader, [], np.zeros((0, 0), np.float32), [], [], lambda examples: [])
+    bag, encoder = load_bag(), load_encoder(tuned)
+    rough, fine = tool_vectors(found, bag), tool_vectors(found, Remembered(encoder))
+    kin = kinship(found, [(load_atlas(bag), rough), (load_atlas(encoder), fine), (load_atlas(encoder), fine)])
+    inherited = inherited_words(kin, load_atlas(encoder))
+    signals: list[Signal] = [
+        Words(found, inherited, lexicon),
+        Actions(found, lexicon),
+        Values(found, lexicon),
+        Likeness("bag", False, bag, rough),
+        Inheritance("bag_pack", False, bag, load_atlas(bag), kin),
+        Likeness("encoder", True, encoder, fine),
+        Inheritance("pack", True, encoder, load_atlas(encoder), kin),
+    ]
+    examples = [
+        (tool.id, reader.read(text[:LONGEST_SENTENCE]))
+        for tool in table.tools.values()
+        for text in tool.examples
+        if text.strip()
+    ]
+    return Index(
+        reader,
+        found,
+        unit(fine.sum(axis=0)),
+        inherited,
+        signals,
+        _teacher(found, lexicon, bag, encoder),
+        examples,
+        profiles,
+    )
+
+
+def _teacher(
+    found: list[Entry], lexicon: Lexicon, bag: Embedder, encoder: Embedder
+) -> Callable[[Sequence[Example]], list[Signal]]:
+    @cache
+    def declared() -> dict[str, list[Token]]:
+        return {entry.tool.id: lexicon.analyse(entry.texts[1]) for entry in reversed(found)}
+
+    @cache
+    def rough(text: str) -> Matrix:
+        return bag.encode([text])
+
+    def teach(examples: Sequence[Example]) -> list[Signal]:
+        lessons = Lessons(found, examples, declared())
+        return [
+            Examples("bag_examples", False, bag, lessons, np.concatenate([rough(text) for text in lessons.texts])),
+            Examples("examples", True, encoder, lessons, Remembered(encoder).encode(lessons.texts)),
+        ]
+
+    return teach

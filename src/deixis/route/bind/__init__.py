@@ -1,0 +1,29 @@
+"""Filling a tool's arguments from a sentence: surest kinds of value first, free text last."""
+
+from deixis.route.bind.amounts import bind_amounts
+from deixis.route.bind.choices import bind_colors, bind_flags, bind_options
+from deixis.route.bind.draft import Draft
+from deixis.route.bind.literals import bind_literals
+from deixis.route.bind.strings import bind_quoted, bind_strings
+from deixis.route.bind.targets import bind_targets, require_targets
+from deixis.route.decision import Origin
+
+STEPS = (bind_targets, bind_literals, bind_quoted, bind_colors, bind_options, bind_amounts, bind_strings, bind_flags)
+
+
+def bind(draft: Draft) -> Draft:
+    for source, given in (("sentence", draft.entry.preset), ("fixed", draft.entry.tool.fixed)):
+        draft.values |= given
+        draft.origins |= dict.fromkeys(given, Origin(source))
+    if draft.entry.slots:
+        for step in STEPS:
+            step(draft)
+        require_targets(draft)
+        require_values(draft)
+    return draft
+
+
+def require_values(draft: Draft) -> None:
+    for slot in draft.open_slots():
+        if slot.param.required:
+            draft.missing[slot.key] = tuple(str(option.value) for option in slot.options)

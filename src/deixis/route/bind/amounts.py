@@ -1,0 +1,137 @@
+"""Numeric arguments: units, scales, and "by" against "to"."""
+
+import re
+
+from deixis.route.bind.draft import Draft
+from deixis.route.entries import Slot
+from deixis.route.numbers import Quantity
+
+
+def bind_amounts(draft: Draft) -> None:
+    slots = [slot for slot in draft.open_slots() if not slot.kinds and (slot.param.numeric or _spells_amounts(slot))]
+    if not slots or not draft.reading.quantities:
+        return
+    pairs = [
+        (_fit(draft, slot, quantity, slots) - 0.01 * abs(row - column), row, column)
+        for row, slot in enumerate(slots)
+        for column, quantity in enumerate(draft.reading.quantities)
+    ]
+    for fit, row, column in sorted(pairs, reverse=True):
+        slot, quantity = slots[row], draft.reading.quantities[column]
+        if fit >= 0.9 and draft.free(quantity.at) and slot.key not in draft.values and slot.key not in draft.missing:
+            give_amount(draft, slot, quantity)
+
+
+def _spells_amounts(slot: Slot) -> bool:
+    """A string such as "60G" or "15m"."""
+    return slot.param.textual and bool(re.fullmatch(r"\d+[A-Za-z]{1,2}", str(slot.param.default)))
+
+
+def _dimension(draft: Draft, unit: str) -> str:
+    return draft.lexicon.units[unit][0] if unit else ""
+
+
+def _is_step(draft: Draft, slot: Slot) -> bool:
+    moves = bool(draft.entry.actions & {"increase", "decrease"}) and not draft.entry.preset
+    return "step" in slot.roles or (moves and "duration" not in slot.roles and "set" not in draft.entry.actions)
+
+
+def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> float:
+    """Below 0.9, this quantity is not for this slot."""
+    reading = draft.reading
+    said, wanted = _dimension(draft, quantity.unit), _dimension(draft, slot.unit)
+    wanted = wanted or ("duration" if "duration" in slot.roles and said == "duration" else "")
+    near = range(quantity.at.start - 3, quantity.at.stop + 2)
+    anchored = any(at in near and at not in quantity.at for at in draft.anchors(slot))
+    if said in ("duration", "size") and wanted != said and not (anchored and not wanted) and slot.param.numeric:
+        return 0
+    if said and wanted and said not in (wanted, "notch"):
+        return 0
+    moves = bool((reading.verbs | reading.hints) & {"increase", "decrease"})
+    if _is_step(draft, slot):
+        if (quantity.marker == "to" or quantity.vague) and quantity.unit != "notch" and wanted != "duration":
+            return 0
+    elif said == "notch" or (
+        moves and quantity.marker == "by" and not quantity.vague and "signed" not in slot.roles and wanted != "duration"
+    ):
+        return 0
+    if quantity.vague and slot.param.high is None and wanted != "percent":
+        return 0
+    if said == "duration" and not slot.param.required and not anchored and _delays(draft, quantity, slot):
+        return 0
+    main = [
+        s for s in slots if s.param.required or "duration" not in s.roles and _dimension(draft, s.unit) != "duration"
+    ]
+    counts = "count" in slot.roles and not said and not slot.words[-1].endswith("id")
+    alone = main == [slot] and (_is_step(draft, slot) or counts or slot.param.high is not None or not draft.values)
+    named = any(part & draft.entry.name_terms for part in slot.parts)
+    described = sum(
+        bool(reading.tokens[at].terms & slot.about)
+        for at in near
+        if 0 <= at < len(reading.tokens) and at not in quantity.at
+    )
+    inside = slot.param.high is not None and (slot.param.low or 0) <= quantity.value <= slot.param.high
+    percent = said == "percent" and slot.param.high in (1, 100, 254, 255)
+    return (
+        2 * anchored + 1.0 * slot.param.required + 1.0 * alone + 1.2 * (bool(said) and said == wanted) + 1.0 * percent
+        + 1.0 * (_is_step(draft, slot) and (moves or quantity.marker == "by")) + 0.5 * named + 0.5 * counts
+        + 0.45 * min(described, 2) + 0.2 * inside + 0.75 * (inside and quantity.marker == "to")
+    )  # fmt: skip
+
+
+def _delays(draft: Draft, quantity: Quantity, slot: Slot) -> bool:
+    """ "Stop it in ten minutes" is not a time-out."""
+    later = any(quantity.at.start in place for place in draft.reading.cues.get("later", ()))
+    return later and not draft.lexicon.roles["schedule"].intersection(slot.words)
+
+
+def give_amount(draft: Draft, slot: Slot, quantity: Quantity) -> None:
+    param, value = slot.param, quantity.value
+    if not param.numeric:
+        suffix = re.sub(r"\d", "", str(param.default))
+        draft.give(
+            slot,
+            f"{value:g}{quantity.unit[:1].upper() if suffix.isupper() else quantity.unit[:1] or suffix}",
+            quantity.at,
+        )
+        return
+    said, low, high = _dimension(draft, quantity.unit), param.low, param.high
+    if high is None and slot.unit == "percent":
+        low, high = 0, 100
+    unit = slot.unit or ("second" if said == "duration" and "duration" in slot.roles else "")
+    if said in ("duration", "size") and _dimension(draft, unit) == said:
+        value *= draft.lexicon.units[quantity.unit][1] / draft.lexicon.units[unit][1]
+    elif said == "size" and high and value * 1024 <= high and value < (low or 0):
+        value *= 1024  # only the next unit down fits the range
+    elif said == "percent" and not _is_step(draft, slot) and high is None:
+        if not any(part & draft.lexicon.percentages for part in slot.parts):
+            draft.missing[slot.key] = ()
+            draft.used.update(quantity.at)
+            return
+    elif (
+        high is not None
+        and (said == "percent" or (not said and high == 1 < value))
+        and (high == 1 or not _is_step(draft, slot))
+    ):
+        if not 0 <= value <= 100:
+            draft.out_of_range = "0–100 %"
+        floor = max(low or 0, 0)
+        value = max(value * high / 100, floor) if floor <= 1 else floor + value * (high - floor) / 100
+    backwards = (draft.reading.verbs | draft.reading.hints) & {"previous", "decrease"}
+    signed = "signed" in slot.roles or ((low or 0) < 0 and _is_step(draft, slot)) or "seek" in draft.entry.actions
+    if (
+        backwards
+        and signed
+        and value > 0
+        and (low is None or low < 0)
+        and not draft.entry.actions & {"previous", "decrease"}
+    ):
+        value = -value
+    if (low is not None and value < low) or (high is not None and value > high):
+        draft.out_of_range = draft.out_of_range or "–".join("…" if end is None else f"{end:g}" for end in (low, high))
+    if "number" not in param.types and value != int(value) and value == quantity.value:
+        draft.missing[slot.key] = ()
+        draft.used.update(quantity.at)
+        return
+    whole = "number" not in param.types or value == int(value)
+    draft.give(slot, round(value) if whole else round(value, 4), quantity.at)

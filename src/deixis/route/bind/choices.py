@@ -1,0 +1,121 @@
+"""Arguments with a closed set of values: options, colours and flags."""
+
+from deixis.route.bind.draft import Draft
+from deixis.route.entries import Option, Slot, with_actions
+
+_CHANNELS = (("red", "r"), ("green", "g"), ("blue", "b"))
+
+
+def bind_options(draft: Draft) -> None:
+    for slot in draft.open_slots():
+        if not slot.options or slot.kinds or "command" in slot.roles or slot.param.numeric:
+            continue
+        scored = sorted(((*_match(draft, slot, o), o) for o in slot.options), key=lambda match: -match[0])
+        score, places, option = scored[0]
+        if score < (0.4 if slot.param.required else 0.9):
+            continue
+        if slot.param.is_list:
+            chosen = [match for match in scored if match[0] >= min(score, 0.9)]
+            draft.give(slot, [match[2].value for match in chosen], (at for match in chosen for at in match[1]))
+        elif len(scored) > 1 and scored[1][0] == score and scored[1][1] == places and score < 1:
+            draft.missing[slot.key] = tuple(str(match[2].value) for match in scored if match[0] == score)
+            draft.used.update(places)
+        else:
+            draft.give(slot, option.value, places)
+            draft.guesses += score < 0.9
+
+
+def _match(draft: Draft, slot: Slot, option: Option) -> tuple[float, list[int]]:
+    """How much of an option's name the sentence says, and where. Words that call the tool itself count for little."""
+    entry, score, places = draft.entry, 0.0, []
+    own = entry.name_terms | entry.server_terms | {f"!{action}" for action in entry.actions}
+    for part in option.parts:
+        best = 0.0
+        hits = [
+            at
+            for at, t in enumerate(draft.reading.tokens)
+            if at not in draft.used and (with_actions(t) & part or t.text in part)
+        ]
+        for at in hits:
+            token = draft.reading.tokens[at]
+            literal = token.stem in part or token.text in part
+            weight = 1.01 if literal else 1.0 if token.terms & part else 0.8 if token.verb else 0.92
+            governed = draft.reading.governor(at) in draft.reading.language.small["preposition"]
+            if with_actions(token) & own or token.function:
+                weight *= 0.45 if slot.param.required and len(option.parts) == 1 and not token.function else 0.2
+            if token.terms & frozenset().union(*slot.parts):
+                weight *= 0.3
+            best = max(best, weight + 0.005 * governed)
+        score += best
+        places += hits
+    return score / len(option.parts) + 0.02 * (score > 1.5), places
+
+
+def bind_colors(draft: Draft) -> None:
+    tokens, lexicon = draft.reading.tokens, draft.lexicon
+    found = [(at, thing) for at, token in enumerate(tokens) if at not in draft.used for thing in sorted(token.things)]
+    white = next((thing for _, thing in found if thing in lexicon.whites), None)
+    color = next((thing for _, thing in found if thing in lexicon.colors), None)
+    if not (white or color):
+        return
+    slots = draft.open_slots()
+    if white:
+        warmth = next((slot for slot in slots if _takes_kelvin(draft, slot)), None)
+        if warmth and not any(quantity.value >= 1000 for quantity in draft.reading.quantities):
+            kelvin = min(max(lexicon.whites[white], warmth.param.low or 0), warmth.param.high or 10000)
+            draft.give(warmth, int(kelvin), (at for at, thing in found if thing in (white, "white")))
+            return
+    if color:
+        places, rgb = [at for at, thing in found if thing == color], lexicon.colors[color]
+        channels = [
+            next((s for s in slots if s.param.numeric and s.words[-1:] and s.words[-1] in names), None)
+            for names in _CHANNELS
+        ]
+        whole = next((slot for slot in slots if "color" in slot.roles and not slot.param.closed), None)
+        if all(channels):
+            for slot, value in zip(channels, rgb, strict=True):
+                assert slot
+                draft.give(slot, value / 255 if slot.param.high == 1 else value, places)
+        elif whole and whole.param.is_list and not whole.param.textual:
+            draft.give(whole, list(rgb), places)
+        elif whole and whole.param.textual:
+            coded = "hex" in whole.words or "#" in whole.param.description + whole.param.pattern or "hex" in whole.about
+            draft.give(whole, "#{:02X}{:02X}{:02X}".format(*rgb) if coded else color, places)
+
+
+def _takes_kelvin(draft: Draft, slot: Slot) -> bool:
+    lit = not draft.entry.terms.isdisjoint({"#light", "#color"}) and "temperature" in slot.words
+    return slot.param.numeric and (slot.unit == "kelvin" or (lit and (slot.param.high or 9000) > 1000))
+
+
+def bind_flags(draft: Draft) -> None:
+    """A flag is set when the sentence says its name, and cleared when "without" comes first."""
+    tokens, entry = draft.reading.tokens, draft.entry
+    own = entry.name_terms | {f"!{action}" for action in entry.actions}
+    for slot in draft.open_slots():
+        if slot.param.types != {"boolean"} or not slot.parts:
+            continue
+        literal = "forcing" in slot.roles
+        hits = [
+            [
+                at
+                for at, t in enumerate(tokens)
+                if at not in draft.used and (t.terms if literal else with_actions(t)) & part
+            ]
+            for part in slot.parts
+            if part.isdisjoint(own)
+        ]
+        if hits and all(hits):
+            first = min(min(places) for places in hits)
+            denial = [
+                at
+                for at in range(max(first - 3, 0), first)
+                if tokens[at].text in draft.reading.language.small["without"]
+            ]
+            if (
+                len(slot.parts) > len(hits)
+                or not tokens[first].verb
+                or draft.reading.verbs - tokens[first].actions
+                or literal
+            ):
+                draft.give(slot, not denial, [*denial, *(at for places in hits for at in places)])

@@ -1,0 +1,90 @@
+"""Cutting a sentence that may hold several orders into whole ones."""
+
+from dataclasses import dataclass
+
+from deixis.route.lexicon import Lexicon
+from deixis.route.names import WHOLE
+from deixis.route.read import Reading
+
+MOST = 8
+
+
+@dataclass(frozen=True)
+class Clause:
+    text: str
+    ordered: bool  # it has a verb, or borrows one
+    joined: bool  # "and" or "then" comes before it, rather than a mere pause
+
+
+def clauses(reading: Reading, lexicon: Lexicon) -> list[Clause]:
+    """ "Set A and B to 20" gives "Set A to 20" and "Set B to 20". Numbers, names and quotations are never cut."""
+    tokens, small = reading.tokens, reading.language.small
+    whole = {at for part in (*reading.quantities, *reading.spans) for at in part.at}
+    whole |= {at for m in reading.mentions if m.quality >= WHOLE for at in range(m.at[0], m.at[-1])}
+    pieces: list[tuple[range, bool]] = []
+    start, joined = 0, False
+    for at in range(len(tokens) + 1):
+        joins = reading.word(at) in small["conjunction"]
+        if at == len(tokens) or (
+            at not in whole and (joins or (tokens[at].kind == "mark" and tokens[at].text in ",;."))
+        ):
+            if any(token.content or token.actions for token in tokens[start:at]):
+                pieces.append((range(start, at), joined))
+                joined = False
+            start, joined = at + 1, joined or joins
+    if len(pieces) < 2:
+        return []
+    listing = any(joined for _, joined in pieces)
+    things = lexicon.groups["devices"] | lexicon.rooms
+    targets = {at for mention in reading.mentions for at in mention.at}
+    targets |= {at for at, token in enumerate(tokens) if token.things & things and not token.verb}
+    targets |= {at for span in reading.spans if span.kind != "quote" for at in span.at}
+    found = []
+    for number, (piece, joined) in enumerate(pieces):
+        text, ordered = reading.said(piece), _has_verb(reading, piece)
+        if listing and targets.intersection(piece):
+            earlier = (other for other, _ in reversed(pieces[:number]) if _head(reading, other, targets))
+            if not _acts(reading, piece, targets) and (head := next(earlier, None)):
+                text, ordered = f"{_head(reading, head, targets)} {text}", True
+            if not _tail(reading, piece, targets):
+                for other, _ in pieces[number + 1 :]:
+                    if _has_verb(reading, other):
+                        break
+                    if tail := _tail(reading, other, targets):
+                        text = f"{text} {tail}"
+                        break
+        found.append(Clause(text, ordered, joined))
+    return found
+
+
+def _has_verb(reading: Reading, piece: range) -> bool:
+    return any(reading.tokens[at].verb for at in piece)
+
+
+def _acts(reading: Reading, piece: range, targets: set[int]) -> bool:
+    """Whether a piece says what to do before it says to what."""
+    first = min(targets.intersection(piece))
+    return _has_verb(reading, piece) or any(reading.tokens[at].actions for at in range(piece.start, first))
+
+
+def _head(reading: Reading, piece: range, targets: set[int]) -> str:
+    """What a piece says up to its last target."""
+    tokens, own = reading.tokens, targets.intersection(piece)
+    if not own:
+        return ""
+    at = max(own)
+    while at > piece.start and (at - 1 in own or tokens[at - 1].text in reading.language.small["link"]):
+        at -= 1
+    return reading.said(range(piece.start, at)) if any(t.content or t.actions for t in tokens[piece.start : at]) else ""
+
+
+def _tail(reading: Reading, piece: range, targets: set[int]) -> str:
+    """The value or the direction that follows a piece's last target."""
+    own = targets.intersection(piece)
+    rest = range(max(own) + 1, piece.stop) if own else range(0)
+    counted = {at for quantity in reading.quantities for at in quantity.at}
+    return (
+        reading.said(rest)
+        if any(reading.tokens[at].content or reading.tokens[at].actions or at in counted for at in rest)
+        else ""
+    )

@@ -1,0 +1,135 @@
+"""One order, from its reading to a decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from deixis.route import guards
+from deixis.route.bind.draft import Draft
+from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Propose, Reason
+from deixis.route.evidence import Evidence
+from deixis.route.index import Index, outline
+from deixis.route.rank import Ranked, Ranker, Ranking
+from deixis.route.read import Reading
+from deixis.route.signals import Matrix, Query
+from deixis.table.model import Risk
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    call: tuple[float, ...] = (0.5, 0.55, 0.6, 0.65)  # the sureness that a call needs, by its risk
+    clear: float = 0.55  # the probability at which a tool is taken as meant, and only its arguments asked for
+    offer: float = 0.08  # below this, a tool is not worth a question
+    early: float = 0.93  # the sureness at which a ranker spares the costlier ones
+
+    def with_caution(self, caution: float) -> "Thresholds":
+        """From -1, the boldest, to 1, which always asks."""
+        return replace(self, call=tuple(at + caution * (1.0001 - at if caution > 0 else at) for at in self.call))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    decision: Decision
+    best: Ranked | None = None
+
+    @property
+    def probability(self) -> float:
+        return self.best.probability if self.best else 0.0
+
+
+@dataclass(frozen=True)
+class Decider:
+    index: Index
+    rankers: Sequence[Ranker]  # cheapest first
+    thresholds: Thresholds
+
+    def decide(self, reading: Reading, context: Context, explain: bool = False) -> Outcome:
+        if not self.index.entries or not any(token.kind != "mark" for token in reading.tokens):
+            return Outcome(Abstain(text=reading.text, language=reading.language.code, reason=_idle(reading)))
+        evidence = cache(lambda column: self.index.evidence(column, reading, context))
+        query, scored = Query(reading), dict[str, Matrix]()
+        taught = self.index.columns.get(self.index.taught.get(outline(reading), ""), ()) if self.index.examples else ()
+        for ranker in self.rankers:
+            ranking = ranker.rank(query, scored, evidence, self.index.likeness, taught)
+            if taught:
+                ranking = Ranking([replace(ranking.candidates[0], probability=1.0)], 0.0, 1.0)
+            if ranking.sureness >= self.thresholds.early:
+                break
+        shortlist = tuple(
+            replace(self.candidate(one.evidence, one.probability), signals=ranker.shares(one)) if explain
+            else self.candidate(one.evidence, one.probability)
+            for one in ranking.candidates
+        )  # fmt: skip
+        return Outcome(self._conclude(reading, ranking, shortlist), ranking.candidates[0])
+
+    def candidate(self, evidence: Evidence, probability: float) -> Candidate:
+        draft = evidence.draft
+        args = draft.args
+        return Candidate(
+            draft.entry.tool.id, args, round(probability, 4), self.index.risk(draft.entry, args), tuple(draft.missing),
+            draft.origins, {}, tuple(dict.fromkeys([*evidence.dropped, *evidence.unexplained])),
+        )  # fmt: skip
+
+    def refusal(self, draft: Draft, risk: Risk) -> tuple[Reason, str] | None:
+        return guards.refusal(draft, risk, self.index.habits.get(draft.entry.tool.id, frozenset()))
+
+    def doubt(self, evidence: Evidence, risk: Risk) -> bool:
+        habits = self.index.habits.get(evidence.draft.entry.tool.id, frozenset())
+        return guards.doubt(evidence, risk, habits, self.index.entries)
+
+    def _conclude(self, reading: Reading, ranking: Ranking, shortlist: tuple[Candidate, ...]) -> Decision:
+        common: dict[str, Any] = {"text": reading.text, "language": reading.language.code, "ranking": shortlist}
+        best, evidence, limits = shortlist[0], ranking.candidates[0].evidence, self.thresholds
+        draft = evidence.draft
+        # A refused order rightly makes "no tool" likely, so its tool need only lead the others.
+        leads = best.probability >= limits.offer or best.probability > 0.7 * (1 - ranking.none)
+        if leads and (refused := self.refusal(draft, best.risk)):
+            if refused[0] != Reason.OUT_OF_RANGE or best.probability >= limits.offer:
+                return Abstain(**common, stage="guard", reason=refused[0], detail=refused[1])
+        if best.probability < limits.offer and not (leads and draft.missing and _lacks_only_a_target(evidence)):
+            return Abstain(**common, reason=_idle(reading))
+        doubted = self.doubt(evidence, best.risk)
+        if (
+            draft.missing
+            and (
+                best.probability >= limits.clear
+                or (leads and _lacks_only_a_target(evidence) and best.probability > 0.7 * (1 - ranking.none))
+            )
+            and not doubted
+        ):
+            return settled(best, draft, **common)
+        if not draft.missing and not doubted and ranking.sureness >= limits.call[best.risk]:
+            return settled(best, draft, **common)
+        rivals = [
+            one
+            for one, ranked in zip(shortlist[1:4], ranking.candidates[1:], strict=False)
+            if one.probability >= 0.15 * best.probability and not self.refusal(ranked.evidence.draft, one.risk)
+        ]
+        return AskWhich(**common, candidates=(best, *rivals))
+
+
+def _lacks_only_a_target(evidence: Evidence) -> bool:
+    draft = evidence.draft
+    targets = {slot.key for slot in draft.entry.slots if slot.kinds}
+    unexplained = [word for word in evidence.unexplained if word not in draft.stranger]
+    return not targets.isdisjoint(draft.missing) and not unexplained and bool(draft.reading.verbs & draft.entry.actions)
+
+
+def _idle(reading: Reading) -> Reason:
+    asks = reading.cues.keys() & {"question", "howto"} or ("?" in reading.text and "polite" not in reading.cues)
+    return Reason.QUESTION if asks else Reason.NO_TOOL
+
+
+def settled(candidate: Candidate, draft: Draft, **common: Any) -> Propose | AskArgument:
+    """The tool is chosen: call it, or ask for what it lacks. A bulk order is always confirmed."""
+    if draft.missing:
+        parameter, choices = next(iter(draft.missing.items()))
+        return AskArgument(**common, candidate=candidate, parameter=parameter, choices=choices, unknown=draft.stranger)
+    if draft.bulk and candidate.risk != Risk.READ:
+        candidate = replace(candidate, risk=max(candidate.risk, Risk.UNKNOWN))
+    origins = {
+        key: origin for key, origin in candidate.origins.items() if not any(key in more for more in draft.repeats)
+    }
+    further = (replace(candidate, args=candidate.args | more, origins=origins) for more in draft.repeats)
+    return Propose(**common, steps=(candidate, *further))

@@ -1,0 +1,216 @@
+"""Each tool as the router understands it: its action, its object, its words and its slots."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from deixis.route.lexicon import Lexicon
+from deixis.route.phrasing import tool_text
+from deixis.route.text import spaced
+from deixis.route.tokens import Token
+from deixis.table import prose
+from deixis.table.model import Json, Kind, Server, Tool
+from deixis.table.params import Param, parameters
+
+Terms = frozenset[str]
+
+
+@dataclass(frozen=True)
+class Option:
+    value: Any
+    parts: tuple[Terms, ...]  # one for each word; its actions count too, as "!action"
+
+
+@dataclass(frozen=True)
+class Slot:
+    param: Param
+    words: tuple[str, ...]  # of its name
+    parts: tuple[Terms, ...]  # what says its name in a sentence
+    about: Terms  # the terms of its description
+    roles: frozenset[str]
+    unit: str
+    options: tuple[Option, ...]
+    kinds: tuple[Kind, ...]
+
+    @property
+    def key(self) -> str:
+        return self.param.key
+
+
+@dataclass(frozen=True)
+class Facet:
+    """One thing that a tool does, when an argument decides between several: it is ranked as a tool of its own."""
+
+    name: str
+    summary: str
+    preset: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Entry:
+    tool: Tool
+    preset: Json
+    slots: tuple[Slot, ...]
+    texts: tuple[str, str]  # for the encoders: alone, and with its server
+    actions: frozenset[str]
+    other_actions: frozenset[str]  # of its description and its options
+    name_verbs: tuple[frozenset[str], ...]
+    name_parts: tuple[Terms, ...]  # the words of its name, actions aside
+    name_terms: Terms
+    server_terms: Terms
+    summary_terms: Terms
+    terms: Terms  # all that it says of itself, its parameters included
+
+
+def terms_of(tokens: Iterable[Token]) -> Terms:
+    return frozenset(term for token in tokens for term in token.terms)
+
+
+def with_actions(token: Token) -> Terms:
+    return token.terms | {f"!{action}" for action in token.actions} if token.actions else token.terms
+
+
+def entries(
+    server: Server, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon, facets: Sequence[Facet] = ()
+) -> Iterator[Entry]:
+    summary = prose.summary(tool.description)
+    about = " ".join([spaced(server.name), prose.summary(server.description)[:60]]).strip()
+    server_terms = terms_of(lexicon.analyse(about))
+    whole = terms_of(lexicon.analyse(tool.description[:800]))
+    runs = "run" in _actions(_named(tool.name, lexicon), lexicon.analyse(summary), lexicon)
+    slots = tuple(_slot(param, tool, inventory, lexicon, runs) for param in parameters(tool))
+    slot_terms = frozenset().union(
+        *(part for slot in slots for part in (*slot.parts, *(p for option in slot.options for p in option.parts)))
+    )
+    for facet in facets or _facets(tool, summary, slots, lexicon):
+        name, said = _named(facet.name, lexicon), lexicon.analyse(facet.summary)
+        actions = _actions(name, said, lexicon)
+        parts = _parts(token for token in name if token.things or not token.actions & actions)
+        yield Entry(
+            tool, facet.preset, slots,
+            (tool_text(facet.name, facet.summary), tool_text(facet.name, facet.summary, about)),
+            actions,
+            frozenset(action for token in (*name, *said) if not token.follows for action in token.actions) - actions,
+            tuple(token.actions for token in _named(tool.name, lexicon) if token.verb and not token.things),
+            parts, terms_of(name), server_terms, terms_of(said),
+            terms_of([*name, *said]) | server_terms | whole | slot_terms,
+        )  # fmt: skip
+
+
+def _named(identifier: str, lexicon: Lexicon) -> list[Token]:
+    """A name's words. "on" ends "power_on" as it would a sentence, so it is read as a direction."""
+    return lexicon.analyse(spaced(identifier))
+
+
+def _parts(tokens: Iterable[Token], acting: bool = False) -> tuple[Terms, ...]:
+    parts: list[Terms] = []
+    for token in tokens:
+        terms = with_actions(token) if acting else token.terms
+        if token.follows and parts:
+            parts[-1] |= terms
+        elif terms:
+            parts.append(terms)
+    return tuple(parts)
+
+
+def _actions(name: list[Token], summary: list[Token], lexicon: Lexicon) -> frozenset[str]:
+    """What a tool does. In "backup_list" and "cast_stop" the first word could be a verb, and is not."""
+    heads = [token for token in name if token.actions and not token.follows]
+    described = next((token.actions for token in summary[:3] if token.actions), frozenset())
+    near = described.union(*(lexicon.kin.get(action, ()) for action in described))
+    if not heads:
+        return described
+
+    def likelihood(token: Token) -> tuple[bool, ...]:
+        return token.actions != {"set"} or len(heads) == 1, not token.things, bool(token.actions & near), token.verb
+
+    best = max(heads, key=likelihood)
+    if (
+        best.things
+        and described
+        and not best.actions & near
+        and any(t.actions & described for t in heads if t is not best)
+    ):
+        return described
+    if not best.verb and best.things and described and best.actions.isdisjoint(lexicon.groups["read"]):
+        return described | best.actions
+    return best.actions & near or best.actions
+
+
+def _facets(tool: Tool, summary: str, slots: tuple[Slot, ...], lexicon: Lexicon) -> list[Facet]:
+    whole = Facet(tool.name, summary)
+    name = _named(tool.name, lexicon)
+    subject = " ".join(t.text for t in name if t.things or not t.actions) or tool.server
+    for slot in slots:
+        if slot.key in tool.fixed or slot.param.is_list or slot.param.parent:
+            continue
+        ways = _ways(slot, name, lexicon)
+        if ways and (slot.param.required or "action" in slot.words or set(ways) <= {"increase", "decrease"}):
+            facets = [
+                Facet(f"{verb} {subject}", f"{verb} {subject}", {slot.key: value}) for verb, value in ways.items()
+            ]
+            return facets if slot.param.required else [whole, *facets]
+    return [whole]
+
+
+def _ways(slot: Slot, name: list[Token], lexicon: Lexicon) -> dict[str, Any]:
+    """The values of a slot that each stand for an action, by that action's words."""
+    if slot.param.types == {"boolean"}:
+        own = {term[1:] for part in slot.parts for term in part if term[0] == "!"} | {
+            a for t in name for a in t.actions
+        }
+        action = next((action for action in ("mute", "lock", "pause", "open") if action in own), "turn_on")
+        switch = action != "turn_on" or "turn_on" in own or "switch" in slot.roles
+        opposite = {"mute": "unmute", "lock": "unlock", "pause": "resume", "open": "close", "turn_on": "turn_off"}
+        return {spaced(action): True, spaced(opposite[action]): False} if switch else {}
+    ways = {}
+    for option in slot.options if slot.param.closed and len(slot.options) <= 16 else ():
+        tokens = _named(str(option.value), lexicon)
+        if tokens and tokens[0].actions and (tokens[0].verb or len(tokens) == 1):
+            verb = spaced(str(option.value)) if tokens[0].verb else spaced(min(tokens[0].actions))
+            ways[verb] = option.value
+    if len(ways) < 2 or len(ways) < 0.75 * len(slot.options):
+        return {}
+    return ways | {spaced(str(o.value)): o.value for o in slot.options if o.value not in ways.values()}
+
+
+def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon, runs: bool) -> Slot:
+    words = tuple(spaced(param.name).split())
+    described = lexicon.analyse(param.description[:300])
+    said = {token.text for token in described}
+    roles = {role for role, names in lexicon.roles.items() if names.intersection([*words, "_".join(words)])}
+    if len(words) > 1 and words[-1] not in lexicon.roles["command"]:
+        roles.discard("command")
+    if "program" in roles and len(words) == 1 and (runs or said & lexicon.roles["code"] or _speaks_code(tool, lexicon)):
+        roles.add("command")
+    if param.closed or not param.textual:
+        roles -= {"command", "text", "path", "url"}
+    elif param.format in ("uri", "url") or {token.text for token in described[:6]} & lexicon.roles["url"]:
+        roles.add("url")
+    elif param.format == "email":
+        roles.add("email")
+    if "zone" in roles or "iana" in said:
+        roles = roles - {"clock", "text"} | {"zone"}
+    if param.numeric and said & lexicon.roles["signed"]:
+        roles.add("signed")
+    units = [
+        unit
+        for word in (*words, *(token.text for token in described))
+        for language in lexicon.languages.values()
+        if (len(word) > 1 or word == "%") and word not in language.small["function"] and word != "to"
+        if (unit := language.units.get((word,)) or language.units.get((word.removesuffix("age"),)))
+    ]
+    options = tuple(Option(value, _option_parts(value, lexicon)) for value in param.options[:300])
+    kinds = tuple(kind for kind in inventory if kind.fills(tool.id, param.parent or param.name))
+    parts = _parts(lexicon.analyse(" ".join(words)), acting=True)
+    unit = next((unit for unit in units if unit != "notch"), "")
+    return Slot(param, words, parts, terms_of(described), frozenset(roles), unit, options, kinds)
+
+
+def _speaks_code(tool: Tool, lexicon: Lexicon) -> bool:
+    return not lexicon.roles["code"].isdisjoint(spaced(f"{tool.id} {prose.summary(tool.description)}").split())
+
+
+def _option_parts(value: Any, lexicon: Lexicon) -> tuple[Terms, ...]:
+    text = spaced(str(value))
+    return _parts(lexicon.analyse(text), acting=True) or (frozenset([text]),)

@@ -1,0 +1,105 @@
+"""What binding says of a candidate: what it filled, what it lacks, and what it leaves unexplained."""
+
+from dataclasses import dataclass
+from math import log1p
+
+from deixis.route.bind.draft import Draft
+from deixis.route.names import WHOLE
+from deixis.route.read import Reading
+
+SENTENCE = (
+    "question", "howto", "polite", "order", "past", "statement", "negation", "later",
+    "question_mark", "length", "has_verb", "has_thing", "has_name", "strange", "table_size",
+)  # fmt: skip
+BINDING = (
+    "has_slots", "bound", "missing", "missing_target", "stranger", "out_of_range", "guesses", "named", "defaulted", "prose",
+    "used", "left_name", "left_part_name", "left_number", "left_literal", "left_code", "left_color", "left_room", "left_thing",
+    "left_verb", "left_known", "left_strange", "left_share", "usual_thing", "usual_verb", "usual_other", "facet",
+)  # fmt: skip
+
+
+def sentence_features(reading: Reading, table_size: int) -> list[float]:
+    words = [token for token in reading.tokens if token.content]
+    return [
+        *(cue in reading.cues for cue in SENTENCE[:8]),
+        reading.word(len(reading.tokens) - 1) == "?",
+        log1p(len(words)),
+        bool(reading.verbs),
+        any(token.things for token in words),
+        bool(reading.mentions),
+        sum(not token.known for token in words) / (len(words) + 1),
+        log1p(min(table_size, 100)),
+    ]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    draft: Draft
+    features: list[float]
+    unexplained: tuple[str, ...]
+    dropped: tuple[str, ...]  # names, numbers and literals that the call would leave out: it must not run unasked
+
+
+def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
+    """`usual` holds the terms of the tool's examples, its own and those that it inherits."""
+    reading, tokens, lexicon = draft.reading, draft.reading.tokens, draft.lexicon
+    counted = {at for quantity in reading.quantities for at in quantity.at}
+    content = [at for at, token in enumerate(tokens) if token.content and not token.follows]
+    foreign = [at for at in content if at not in draft.used and at not in counted and not draft.explains(tokens[at])]
+    customary = [tokens[at] for at in foreign if tokens[at].terms & usual]
+    left = [at for at in foreign if not tokens[at].terms & usual]
+    names = [m for m in reading.mentions if draft.free(m.at) and (m.opaque or any(at in foreign for at in m.at))]
+    sure = [mention for mention in names if mention.quality >= WHOLE]
+    numbers = [quantity for quantity in reading.quantities if draft.free(quantity.at)]
+    mentioned = {at for mention in reading.mentions for at in mention.at}
+    spans = [span for span in reading.spans if draft.free(span.at) and mentioned.isdisjoint(span.at)]
+    literals = [span for span in spans if span.kind != "code"]
+    things = [tokens[at].things for at in left if tokens[at].things]
+    colors = [at for at in content if at not in draft.used and not tokens[at].things.isdisjoint(lexicon.tints)]
+    given = [key for key, origin in draft.origins.items() if origin.source != "fixed" and key not in draft.entry.preset]
+    features = [
+        bool(draft.entry.slots),
+        log1p(len(given)),
+        log1p(len(draft.missing)),
+        any(slot.kinds and slot.key in draft.missing for slot in draft.entry.slots),
+        bool(draft.stranger),
+        bool(draft.out_of_range),
+        log1p(draft.guesses),
+        draft.named,
+        draft.defaulted,
+        len(draft.prose.intersection(content)) / (len(content) + 1),
+        len((draft.used - draft.prose).intersection(content)) / (len(content) + 1),
+        bool(sure),
+        len(names) > len(sure),
+        log1p(len(numbers)),
+        bool(literals),
+        log1p(sum(span.kind == "code" and span.at.start in foreign for span in spans)),
+        bool(colors),
+        any(tokens[at].things & lexicon.rooms for at in foreign),
+        log1p(len(things)),
+        log1p(sum(tokens[at].verb for at in left)),
+        log1p(sum(tokens[at].known for at in left)),
+        log1p(sum(not tokens[at].known for at in left)),
+        len(left) / (len(content) + 0.5),
+        log1p(sum(bool(token.things) for token in customary)),
+        log1p(sum(token.verb for token in customary)),
+        log1p(len(customary)),
+        bool(draft.entry.preset),
+    ]
+    figures = [q for q in numbers if not q.vague and not (q.unit == "notch" and q.value == 1)]
+    dropped = [
+        *(
+            mention.at
+            for mention in sure
+            if mention.opaque or any(at in left for at in mention.at) or _is_room(draft, mention.at)
+        ),
+        *(quantity.at for quantity in figures if "#number" not in usual or draft.entry.slots),
+        *(span.at for span in literals if span.kind != "quote"),
+    ]
+    return Evidence(draft, features, tuple(reading.said([at]) for at in left), tuple(map(reading.said, dropped)))
+
+
+def _is_room(draft: Draft, places: tuple[int, ...]) -> bool:
+    """A room that a tool with targets was not given."""
+    in_room = all(draft.reading.tokens[at].things & draft.lexicon.rooms for at in places)
+    return in_room and any(slot.kinds for slot in draft.entry.slots)

@@ -1,0 +1,66 @@
+"""Pronouns: "turn it off" is read again with the name of what the last call was about."""
+
+from deixis.route.index import Index
+from deixis.route.read import Reading
+from deixis.table.model import Call
+
+
+def pronoun(reading: Reading) -> int | None:
+    """The place of a word such as "it" or the « la » of « éteins-la », when it stands for a thing."""
+    tokens, small = reading.tokens, reading.language.small
+    counted = {quantity.at.start for quantity in reading.quantities}
+    for at, token in enumerate(tokens):
+        after = tokens[at + 1] if at + 1 < len(tokens) else None
+        clings = at > 0 and tokens[at - 1].chunk == token.chunk
+        article = token.text in small["determiner"] and after and after.content and not after.verb and not clings
+        if token.text in small["pronoun"] and (not article or at + 1 in counted or (after and after.follows)):
+            return at
+    return None
+
+
+def names_its_object(reading: Reading, index: Index) -> bool:
+    devices = index.reader.lexicon.groups["devices"]
+    return any(m.quality > 0.5 for m in reading.mentions) or any(
+        t.things & devices and not t.verb for t in reading.tokens
+    )
+
+
+def subject(call: Call, index: Index, reading: Reading) -> str | None:
+    """What a call was about, in words that would reach it again."""
+    if call.tool not in index.columns:
+        return None
+    entry, nouns = index.entry_of(call.tool, call.args), reading.language.nouns
+    given = [
+        (slot, call.args[slot.key])
+        for slot in entry.slots
+        if slot.key in call.args and slot.key not in entry.tool.fixed
+    ]
+    for slot, value in given:
+        for item in (item for kind in slot.kinds for item in kind.items):
+            if str(item.value) == str(value):
+                return item.names[0]
+    for slot, value in given:
+        if (
+            slot.param.required
+            and isinstance(value, str)
+            and not slot.options
+            and not slot.roles & {"text", "command", "url"}
+        ):
+            return value if "path" in slot.roles or " " not in value else f'"{value}"'
+    for terms in (entry.name_terms, entry.server_terms):
+        if things := sorted(
+            term[1:] for term in terms if term[1:] in index.reader.lexicon.groups["devices"] and term[0] == "#"
+        ):
+            return nouns.get(things[0], things[0])
+    return None
+
+
+def with_subject(reading: Reading, name: str) -> str:
+    text, tokens, at = reading.text, reading.tokens, pronoun(reading)
+    if at is None:
+        return f"{text.rstrip(' .!?')} {name}"
+    before, token = text[: tokens[at].start].rstrip("- "), tokens[at]
+    if at + 1 < len(tokens) and tokens[at + 1].verb and token.text in reading.language.small["determiner"]:
+        verb = tokens[at + 1]
+        return f"{before} {text[verb.start : verb.end]} {name}{text[verb.end :]}"
+    return f"{before} {name}{text[token.end :]}".strip()

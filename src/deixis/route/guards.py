@@ -1,0 +1,109 @@
+"""What stops a call whatever its score."""
+
+from collections.abc import Sequence
+
+from deixis.route.bind.draft import Draft
+from deixis.route.decision import Reason
+from deixis.route.entries import Entry
+from deixis.route.evidence import Evidence
+from deixis.table.model import Risk
+
+
+def _standing(draft: Draft, cue: str, habits: frozenset[str]) -> list[range]:
+    """The places of a cue, unless the call's values take them in or the tool's own examples speak that way."""
+    places = () if f"@{cue}" in habits else draft.reading.cues.get(cue, ())
+    taken = draft.used if cue == "later" else draft.prose
+    return [
+        place
+        for place in places
+        if (taken.isdisjoint(place) if cue == "later" else place[-1] not in taken or place[0] not in taken)
+    ]
+
+
+def refusal(draft: Draft, risk: Risk, habits: frozenset[str]) -> tuple[Reason, str] | None:
+    """Why the sentence does not ask for this call now, with the words at fault."""
+    reading, entry, groups = draft.reading, draft.entry, draft.lexicon.groups
+    changes = risk != Risk.READ and bool(entry.actions) and not entry.actions & groups["read"]
+    ordered = "order" in reading.cues or "polite" in reading.cues or "remember" in reading.cues
+    if (places := _standing(draft, "howto", habits)) and changes and reading.verbs:
+        return Reason.QUESTION, reading.said(places[0])
+    for place in _standing(draft, "negation", habits):
+        if _denies(draft, place):
+            return Reason.NEGATION, reading.said(place)
+    if changes:
+        if places := _standing(draft, "exception", habits):
+            return Reason.EXCEPTION, reading.said(range(places[0].start, len(reading.tokens)))
+        told = _standing(draft, "statement", habits) or _standing(draft, "past", habits)
+        if told and not ordered and any(token.past for token in reading.tokens):
+            return Reason.QUESTION if "question" in reading.cues else Reason.STATEMENT, reading.said(told[0])
+        if (
+            (places := _standing(draft, "later", habits))
+            and entry.actions & groups["immediate"]
+            and not _takes_time(draft)
+        ):
+            return Reason.LATER, reading.said(places[0])
+    return (Reason.OUT_OF_RANGE, draft.out_of_range) if draft.out_of_range else None
+
+
+def _takes_time(draft: Draft) -> bool:
+    return any(slot.roles & {"date", "clock"} and slot.param.required for slot in draft.entry.slots)
+
+
+def _denies(draft: Draft, place: range) -> bool:
+    """A negation bears on the call unless another clause gives the order, as in "I can't see, light the hall"."""
+    tokens, actions = draft.reading.tokens, draft.entry.actions
+    stop = next((at for at in range(place.stop, len(tokens)) if tokens[at].kind == "mark"), len(tokens))
+    start = max((at + 1 for at in range(place.start) if tokens[at].kind == "mark"), default=0)
+    elsewhere = any(token.verb and token.actions & actions for token in (*tokens[:start], *tokens[stop:]))
+    here = any(token.actions & actions for token in tokens[place.start : stop])
+    return here or (not elsewhere and any(token.actions for token in tokens[place.start : stop]))
+
+
+def doubt(evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Sequence[Entry]) -> bool:
+    """Whether the call may be offered but must not run unasked."""
+    draft = evidence.draft
+    reading, entry = draft.reading, draft.entry
+    if evidence.dropped or _standing(draft, "negation", habits) or _standing(draft, "exception", habits):
+        return True
+    if risk == Risk.READ:
+        return bool(_standing(draft, "howto", habits))
+    if entry.actions & draft.lexicon.groups["read"] or (not entry.actions and not entry.slots):
+        return False
+    ordered = "order" in reading.cues or "remember" in reading.cues
+    if _standing(draft, "later", habits) or _standing(draft, "howto", habits):
+        return True
+    if (
+        any(_standing(draft, cue, habits) for cue in ("question", "statement"))
+        and not (ordered and "polite" in reading.cues)
+        and not _then_orders(draft)
+    ):
+        return True
+    return _goes_against(draft) or _aims_at_nothing(draft, entries)
+
+
+def _then_orders(draft: Draft) -> bool:
+    """ "What a mess, clean it up"."""
+    cues = draft.reading.cues
+    starts = {place.start for cue in ("question", "statement") for place in cues.get(cue, ())}
+    return any(starts.isdisjoint(place) and draft.reading.tokens[place[-1]].verb for place in cues.get("order", ()))
+
+
+def _goes_against(draft: Draft) -> bool:
+    """Whether the sentence's only direction is the opposite of the tool's."""
+    said, actions = draft.reading.verbs | draft.reading.hints, draft.entry.actions
+    opposite = frozenset().union(*(draft.lexicon.opposites.get(action, ()) for action in actions))
+    kin = frozenset().union(*(draft.lexicon.kin.get(action, ()) for action in actions))
+    heads = [t for at, t in enumerate(draft.reading.tokens) if t.verb and at not in draft.used]
+    return any(token.actions & opposite for token in heads) and said.isdisjoint(actions | kin - opposite)
+
+
+def _aims_at_nothing(draft: Draft, entries: Sequence[Entry]) -> bool:
+    """ "Turn it off", when several things can be."""
+    tokens = draft.reading.tokens
+    if (
+        draft.reading.mentions
+        or draft.used
+        or any(t.content and (not t.actions or (t.things and not t.verb)) for t in tokens)
+    ):
+        return False
+    return any(other.actions & draft.entry.actions and other.tool is not draft.entry.tool for other in entries)

@@ -1,0 +1,102 @@
+"""A table made ready for ranking, with the owner's examples on top."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from deixis.route.bind import bind
+from deixis.route.bind.draft import Draft
+from deixis.route.decision import Context
+from deixis.route.entries import Entry, terms_of
+from deixis.route.evidence import Evidence, weigh
+from deixis.route.profile import Profile
+from deixis.route.read import Reader, Reading
+from deixis.route.risk import risk_of
+from deixis.route.signals import Matrix, Signal
+from deixis.route.signals.examples import Example
+from deixis.table.model import Json, Risk
+
+
+def outline(reading: Reading) -> tuple[str, ...]:
+    """A sentence without its names and numbers: two that share one ask for the same tool."""
+    masks = {at: "#" for quantity in reading.quantities for at in quantity.at}
+    masks |= {at: f"#{mention.kind}" for mention in reading.mentions if mention.opaque for at in mention.at}
+    return tuple(
+        masks.get(at, token.text)
+        for at, token in enumerate(reading.tokens)
+        if token.kind != "mark" and token.text not in reading.language.small["courtesy"]
+        if at not in masks or masks.get(at - 1) != masks[at]
+    )
+
+
+@dataclass(frozen=True)
+class Index:
+    reader: Reader
+    entries: Sequence[Entry]
+    vectors: Matrix  # one for each entry
+    inherited: Sequence[frozenset[str]]
+    table_signals: Sequence[Signal]
+    teach: Callable[[Sequence[Example]], Sequence[Signal]]  # builds the signals that depend on examples
+    examples: Sequence[Example] = ()
+    profiles: dict[str, Profile] = field(default_factory=dict)  # by server
+
+    @cached_property
+    def signals(self) -> list[Signal]:
+        return [*self.table_signals, *(self.teach(self.examples) if self.examples else ())]
+
+    @cached_property
+    def columns(self) -> dict[str, list[int]]:
+        """The entries of each tool."""
+        columns = defaultdict(list)
+        for column, entry in enumerate(self.entries):
+            columns[entry.tool.id].append(column)
+        return dict(columns)
+
+    @cached_property
+    def taught(self) -> dict[tuple[str, ...], str]:
+        """The tool of each example's outline; a later example wins."""
+        return {outline(reading): tool for tool, reading in self.examples}
+
+    @cached_property
+    def habits(self) -> dict[str, frozenset[str]]:
+        """The terms of each tool's examples, with "@cue" for their cues and "#number" if they hold numbers."""
+        habits: dict[str, frozenset[str]] = {}
+        for tool, reading in self.examples:
+            marks = {f"@{cue}" for cue in reading.cues} | ({"#number"} if reading.quantities else set())
+            habits[tool] = habits.get(tool, frozenset()) | terms_of(reading.tokens) | marks
+        return habits
+
+    @cached_property
+    def _usual(self) -> list[frozenset[str]]:
+        own = (self.habits.get(entry.tool.id, frozenset()) for entry in self.entries)
+        return [(words - {"#number"}) | habits for words, habits in zip(self.inherited, own, strict=True)]
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        return {id(entry): column for column, entry in enumerate(self.entries)}
+
+    def bind(self, draft: Draft) -> Draft:
+        profile = self.profiles.get(draft.entry.tool.server)
+        return profile.bind(draft) if profile else bind(draft)
+
+    def weigh(self, draft: Draft) -> Evidence:
+        return weigh(draft, self._usual[self._places[id(draft.entry)]])
+
+    def evidence(self, column: int, reading: Reading, context: Context) -> Evidence:
+        return self.weigh(self.bind(Draft(self.entries[column], reading, self.reader.lexicon, context)))
+
+    def likeness(self, one: Evidence, other: Evidence) -> float:
+        first, second = (self.vectors[self._places[id(evidence.draft.entry)]] for evidence in (one, other))
+        return float(first @ second)
+
+    def entry_of(self, tool: str, args: Json) -> Entry:
+        """The facet of a tool that these arguments select; failing that, its riskiest."""
+        entries = [self.entries[column] for column in self.columns[tool]]
+        fitting = [entry for entry in entries if all(args.get(key) == value for key, value in entry.preset.items())]
+        return max(fitting, key=lambda e: len(e.preset)) if fitting else max(entries, key=lambda e: self.risk(e, args))
+
+    def risk(self, entry: Entry, args: Json) -> Risk:
+        profile = self.profiles.get(entry.tool.server) if entry.tool.risk is None else None
+        known = profile.risk(entry.tool, args) if profile else None
+        return risk_of(entry, args, self.reader.lexicon) if known is None else known

@@ -1,0 +1,100 @@
+"""From signals to probabilities: shortlist, bind, weigh, and say how sure the best call is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from deixis.route.evidence import BINDING, SENTENCE, Evidence, sentence_features
+from deixis.route.network import Fed, Network
+from deixis.route.signals import Matrix, Query, Signal, softmax
+
+RIVALRY = ("probability", "none", "second", "twins", "second_complete", "same_values", "same_server")
+
+
+@dataclass(frozen=True)
+class Weights:
+    shortlist: Network
+    rank: Network  # a candidate's score, against 0 for "no tool"
+    check: Network  # the log-odds that the best candidate's call is exactly right
+
+
+@dataclass(frozen=True)
+class Ranked:
+    evidence: Evidence
+    probability: float
+    row: Matrix
+
+
+@dataclass(frozen=True)
+class Ranking:
+    candidates: list[Ranked]  # best first
+    none: float
+    sureness: float  # that the first is right, arguments included
+
+
+def table_features(signals: Sequence[Signal]) -> list[str]:
+    return [f"{signal.name}.{feature}" for signal in signals for feature in signal.features]
+
+
+def candidate_features(table: Sequence[str]) -> list[str]:
+    own = [*table, *(f"binding.{name}" for name in BINDING)]
+    return [*own, *(f"{name}.lead" for name in own), *(f"sentence.{name}" for name in SENTENCE)]
+
+
+def candidate_rows(scores: Matrix, evidence: Sequence[Evidence], table_size: int) -> Matrix:
+    """For each candidate its features, how each leads the best rival's, and the sentence's."""
+    own = np.hstack([scores, np.array([one.features for one in evidence], np.float32)])
+    ordered = np.sort(own, axis=0)
+    rival = np.where(own == ordered[-1], ordered[-2:][0], ordered[-1])
+    sentence = np.array(sentence_features(evidence[0].draft.reading, table_size), np.float32)
+    return np.hstack([own, own - rival, np.broadcast_to(sentence, (len(own), len(sentence)))])
+
+
+def rivalry(candidates: Sequence[Ranked], none: float, likeness: Callable[[Evidence, Evidence], float]) -> Matrix:
+    """How the best candidate stands against the next: two tools that do the same split the odds, and are both right."""
+    first, second = candidates[0], candidates[:2][-1]
+    one, two = first.evidence.draft, second.evidence.draft
+    shares = np.array([first.probability, none, second.probability * (first is not second)]).clip(1e-4, 1 - 1e-4)
+    alike = [
+        likeness(first.evidence, second.evidence),
+        not two.missing,
+        one.used == two.used,
+        one.entry.tool.server == two.entry.tool.server,
+    ]
+    return np.concatenate([np.log(shares / (1 - shares)), alike], dtype=np.float32)
+
+
+class Ranker:
+    def __init__(self, signals: Sequence[Signal], weights: Weights, size: int) -> None:
+        self.signals, self.size = signals, size
+        names = table_features(signals)
+        shortlist = weights.shortlist
+        slopes = dict(zip(shortlist.features, shortlist.linear / shortlist.scale, strict=True))
+        self._slopes = np.array([slopes.get(name, 0) for name in names], np.float32)
+        self._rank = Fed(weights.rank, candidate_features(names))
+        self._check = Fed(weights.check, [*candidate_features(names), *(f"rivalry.{name}" for name in RIVALRY)])
+
+    def rank(
+        self,
+        query: Query,
+        scored: dict[str, Matrix],
+        evidence_of: Callable[[int], Evidence],
+        likeness: Callable[[Evidence, Evidence], float],
+        among: Sequence[int] = (),
+    ) -> Ranking:
+        """`scored` keeps the signals' rows from one ranker to the next."""
+        for signal in self.signals:
+            if signal.name not in scored:
+                scored[signal.name] = signal.score(query)
+        scores = np.concatenate([scored[signal.name] for signal in self.signals])
+        columns = among or np.argsort(-self._slopes @ scores, kind="stable")[: self.size].tolist()
+        evidence = [evidence_of(column) for column in columns]
+        rows = candidate_rows(scores[:, columns].T, evidence, scores.shape[1])
+        *shares, none = softmax(np.append(self._rank(rows), np.float32(0))).tolist()
+        candidates = sorted(map(Ranked, evidence, shares, rows), key=lambda one: -one.probability)
+        odds = self._check(np.concatenate([candidates[0].row, rivalry(candidates, none, likeness)])[None])[0]
+        return Ranking(candidates, none, float(1 / (1 + np.exp(-odds.clip(-30, 30)))))
+
+    def shares(self, candidate: Ranked) -> dict[str, float]:
+        return self._rank.shares(candidate.row)

@@ -1,0 +1,170 @@
+"""The first stage: what a sentence holds, whatever the tool."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+
+from deixis.route.language import Language
+from deixis.route.lexicon import Lexicon
+from deixis.route.names import WHOLE, Mention, Names
+from deixis.route.numbers import Quantity, quantities
+from deixis.route.phrasing import PATH, URL
+from deixis.route.text import spaced
+from deixis.route.tokens import OPAQUE, Token, tokenize
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    kind: str  # quote, url, email, path, or code for a word such as "fix-menu" or "a.txt"
+    at: range
+    value: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    language: Language
+    tokens: list[Token]
+    mentions: list[Mention]
+    quantities: list[Quantity]
+    spans: list[Span]
+    cues: dict[str, list[range]]
+    plain: str  # for the encoders: names that say nothing, URLs and paths are replaced by what they are
+    verbs: frozenset[str]  # the actions that its verbs can mean
+    hints: frozenset[str]  # and those that its other words point to
+    terms: frozenset[str]  # of its words, and of the kinds of what it names
+
+    def said(self, places: Iterable[int]) -> str:
+        """The user's own words from the first of these places to the last."""
+        ordered = sorted(places)
+        return self.text[self.tokens[ordered[0]].start : self.tokens[ordered[-1]].end] if ordered else ""
+
+    def word(self, at: int) -> str:
+        return self.tokens[at].text if 0 <= at < len(self.tokens) else ""
+
+    def has(self, small_words: str) -> bool:
+        return any(token.text in self.language.small[small_words] for token in self.tokens)
+
+    def governor(self, at: int) -> str:
+        """The word before this place, determiners aside."""
+        small = self.language.small
+        return self.word(at - 2 if self.word(at - 1) in small["determiner"] - small["preposition"] else at - 1)
+
+
+class Reader:
+    def __init__(self, lexicon: Lexicon, names: Names) -> None:
+        self.lexicon, self.names = lexicon, names
+
+    def read(self, text: str, default: str = "en", language: Language | None = None) -> Reading:
+        tokens = tokenize(text)
+        language = language or self.lexicon.detect(tokens, default, self.names.words)
+        self.names.repair(tokens, language)
+        self.lexicon.mark(text, tokens, language)
+        if not any(token.verb for token in tokens) and (mended := self._misheard(text, tokens)):
+            again = self.read(mended[0], language=mended[1])
+            if again.mentions or any(token.things for token in again.tokens):
+                return again
+        mentions = self.names.find(tokens, language)
+        named = {at for mention in mentions if mention.quality >= WHOLE for at in mention.at}
+        opaque = {at: mention for mention in mentions if mention.opaque for at in mention.at}
+        numbers = [q for q in quantities(text, tokens, language) if not named.intersection(q.at)]
+        counted = {at: quantity for quantity in numbers for at in quantity.at}
+        spans = _spans(text, tokens, counted.keys())
+        for at in (*opaque, *counted, *(at for span in spans for at in span.at)):
+            if at not in opaque or len(opaque[at].at) > 1:
+                tokens[at].verb = tokens[at].past = False
+                tokens[at].actions = frozenset()
+        kinds = [self.names.kind_terms[mention.kind] for mention in mentions if mention.opaque]
+        return Reading(
+            text, language, tokens, mentions, numbers, spans,
+            _cues(tokens, language, opaque, counted, spans), self._plain(text, tokens, mentions, language),
+            frozenset(action for token in tokens if token.verb for action in token.actions),
+            frozenset(action for token in tokens if not token.verb and not token.follows for action in token.actions),
+            frozenset().union(*(token.terms for token in tokens), *kinds),
+        )  # fmt: skip
+
+    def _misheard(self, text: str, tokens: list[Token]) -> tuple[str, Language] | None:
+        for language in self.lexicon.languages.values():
+            for size in (2, 1):
+                if len(tokens) > size and (verb := language.misheard.get(tuple(t.text for t in tokens[:size]))):
+                    after = tokens[size]
+                    if after.text in language.small["determiner"] or not (after.known or size == 1):
+                        return verb + text[tokens[size - 1].end :], language
+        return None
+
+    def _plain(self, text: str, tokens: list[Token], mentions: list[Mention], language: Language) -> str:
+        swaps = {
+            at: (at, {"url": URL, "path": PATH}[t.kind]) for at, t in enumerate(tokens) if t.kind in ("url", "path")
+        }
+        for mention in mentions:
+            if mention.opaque:
+                terms = self.names.kind_terms[mention.kind]
+                nouns = sorted(term[1:] for term in terms if term[1:] in language.nouns and term[0] == "#")
+                noun = language.nouns.get(mention.kind) or (language.nouns[nouns[0]] if nouns else spaced(mention.kind))
+                first, last = mention.at[0], mention.at[-1]
+                beside = tokens[max(first - 1, 0) : first] + tokens[last + 1 : last + 2]
+                if not any(token.terms & terms for token in beside):
+                    worded = all(tokens[at].kind == "word" for at in mention.at) and first == last
+                    swaps[first] = (last, f"{noun} {text[tokens[first].start : tokens[last].end]}" if worded else noun)
+        pieces, done = [], 0
+        for first, (last, replacement) in sorted(swaps.items()):
+            if tokens[first].start >= done:
+                pieces += [text[done : tokens[first].start], replacement]
+                done = tokens[last].end
+        return "".join([*pieces, text[done:]])
+
+
+def _spans(text: str, tokens: list[Token], counted: Iterable[int]) -> list[Span]:
+    spans = [Span(t.kind, range(at, at + 1), t.text) for at, t in enumerate(tokens) if t.kind in OPAQUE]
+    numbers = set(counted)
+    for _, group in groupby(range(len(tokens)), key=lambda at: tokens[at].chunk):
+        places = list(group)
+        first, last = tokens[places[0]], tokens[places[-1]]
+        if first.kind not in ("word", "digits") or numbers.issuperset(places):
+            continue
+        start = first.start - len(re.search(r"(?<!\S)[.*#@_$-]*$|$", text[: first.start])[0])  # type: ignore[index]
+        end = last.end + len(re.match(r"(?:[:/_*\]]*[/*_\]])?", text[last.end :])[0])  # type: ignore[index]
+        value = text[start:end]
+        # « éteins-la », « est-ce » and "blu-ray" are words; "fix-menu" is a name.
+        wordy = not re.search(r"[^\w-]|[\d_]", value) and not value.startswith("-")
+        phrase = wordy and any(tokens[at].function or tokens[at].follows for at in places[1:])
+        if (len(places) > 1 or not wordy) and not phrase:
+            spans.append(Span("code", range(places[0], places[-1] + 1), value))
+    return sorted(spans, key=lambda span: span.at.start)
+
+
+def _cues(
+    tokens: list[Token], language: Language, named: dict[int, Mention], counted: dict[int, Quantity], spans: list[Span]
+) -> dict[str, list[range]]:
+    """The cues, found on a line in which a name, a quantity or a span is one token."""
+    spanned = {at: span for span in spans for at in span.at}
+    shape: list[tuple[str, str]] = []
+    starts: list[int] = []
+    previous: object = None
+    for at, token in enumerate(tokens):
+        whole = named.get(at) or counted.get(at) or spanned.get(at)
+        if whole is None or whole is not previous:
+            shape.append(_cell(token, whole))
+            starts.append(at)
+        previous = whole
+    starts.append(len(tokens))
+    found = language.cues.find(shape)
+    cues = {name: [range(starts[r.start], starts[r.stop]) for r in places] for name, places in found.items()}
+    for cue, excuse in (("later", "not_later"), ("negation", "remember"), ("question", "howto")):
+        excused = {at for place in cues.get(excuse, ()) for at in place}
+        cues[cue] = [place for place in cues.get(cue, ()) if excused.isdisjoint(place)]
+    return {name: places for name, places in cues.items() if places}
+
+
+def _cell(token: Token, whole: Mention | Quantity | Span | None) -> tuple[str, str]:
+    if isinstance(whole, Quantity):
+        lasting = whole.unit in ("second", "minute", "hour", "day", "week")
+        is_clock = whole.clock and (whole.marker == "to" or len(whole.at) > 2 or whole.value > 6)
+        return "#", "C" if is_clock else "D" if lasting else "N"
+    if whole is not None:
+        return "#", "M" if isinstance(whole, Mention) else "O"
+    if token.kind == "mark":
+        return "#", "Q" if token.text == "?" else ","
+    tags = ((token.verb, "V"), (token.past, "P"), (token.function, "F"), (token.actions, "H"), (token.things, "T"))
+    return token.text.replace("/", "").replace(" ", ""), next((tag for holds, tag in tags if holds), "W")

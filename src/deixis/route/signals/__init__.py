@@ -1,0 +1,51 @@
+"""Independent opinions on which tool a sentence asks for. None of their features depends on the table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deixis.route.read import Reading
+
+Matrix = NDArray[np.float32]
+
+
+class Embedder(Protocol):
+    fingerprint: str
+
+    def encode(self, texts: Sequence[str]) -> Matrix: ...
+
+
+@dataclass
+class Query:
+    """A sentence being ranked. It is encoded at most once by each encoder."""
+
+    reading: Reading
+    _vectors: dict[str, Matrix] = field(default_factory=dict)
+
+    def vector(self, embedder: Embedder) -> Matrix:
+        if embedder.fingerprint not in self._vectors:
+            self._vectors[embedder.fingerprint] = embedder.encode([self.reading.plain])[0]
+        return self._vectors[embedder.fingerprint]
+
+
+class Signal(Protocol):
+    name: str
+    features: tuple[str, ...]
+    costly: bool  # it runs the encoder
+
+    def score(self, query: Query) -> Matrix:
+        """A row for each feature, a column for each entry."""
+
+
+def softmax(scores: Matrix) -> Matrix:
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    shares: Matrix = raised / raised.sum(axis=-1, keepdims=True)
+    return shares
+
+
+def unit(rows: Matrix) -> Matrix:
+    scaled: Matrix = rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6)
+    return scaled

@@ -1,0 +1,62 @@
+"""What a description says in prose and the schema does not: each argument's meaning, range and choices."""
+
+import re
+
+LONGEST = 4000  # characters of a description that are read
+
+_SECTION = re.compile(r"^\s*(?:Args|Arguments|Parameters|Params|Returns?|Examples?|Raises|Notes?)\s*:", re.M | re.I)
+_NUMBER = r"(-?\d{1,9}(?:\.\d{1,6})?)"
+_RANGE = re.compile(
+    rf"(?:between|entre) {_NUMBER}\S? (?:and|et) {_NUMBER}"
+    rf"|(?<![\w.:/-]){_NUMBER} ?[%K°]?(?: \([^()]{{1,20}}\))? ?(?:-|–|\.\.|to|à|a) ?{_NUMBER}(?![\d:/-])"
+)
+_OPTION = r"""['"`]?[\w][\w/+.-]{0,29}['"`]?(?: \([^(),]{1,40}\))?"""
+_CHOICES = re.compile(
+    rf"(?:^|[:(]|\b(?:of|be|either|parmi|g\.|ex\.|as|like)),?\s?"
+    rf"({_OPTION}(?:(?:,? (?:or|ou) |, ?| ?\| ?){_OPTION}){{1,60}})(?=\s?(?:$|[).(;]|, ?(?:etc|\.\.\.|…)))"
+)
+_OPEN = re.compile(r"\b(?:e\.g|ex|eg|example|exemple|such as|like|etc)\b|\.\.\.|…", re.I)
+
+
+def summary(description: str) -> str:
+    """The first sentence."""
+    head = _SECTION.split(description[:LONGEST].strip())[0]
+    paragraph = " ".join(re.split(r"\n\s*\n", head)[0].split())
+    return re.split(r"(?<![eE]\.g)(?<!ex)[.!] (?=[A-ZÀ-Ý])|⚠", paragraph)[0].strip(" .")[:220]
+
+
+def argument_notes(description: str, names: list[str]) -> dict[str, str]:
+    """What a docstring's "name: text" lines say of these arguments."""
+    notes: dict[str, str] = {}
+    current, depth = None, 0
+    for line in description[:LONGEST].splitlines():
+        match = re.match(r"(\s*)(?:[-*] |:param )?`?(\w+)`?(?: ?\([^)]*\))? ?[:–-] +(.*)", line)
+        if match and match[2] in names:
+            current, depth = match[2], len(match[1])
+            notes[current] = match[3]
+        elif current and line.strip() and len(line) - len(line.lstrip()) > depth:
+            notes[current] += f" {line.strip()}"
+        else:
+            current = None
+    return {name: " ".join(text.split()) for name, text in notes.items()}
+
+
+def bounds(text: str) -> tuple[float, float] | None:
+    """The first range in a text, such as "(0-254)" or "between 2 and 30"."""
+    for match in _RANGE.finditer(text[:LONGEST]):
+        low, high = (float(group) for group in match.groups() if group is not None)
+        if low < high:
+            return low, high
+    return None
+
+
+def choices(text: str) -> tuple[tuple[str, ...], bool]:
+    """The options that a text lists, and whether they are all there is rather than examples."""
+    text = " ".join(text[:LONGEST].split())
+    lists = [
+        [option.strip("'\"`.") for option in re.split(r",? (?:or|ou) |, ?| ?\| ?", re.sub(r" \([^()]*\)", "", found))]
+        for match in _CHOICES.finditer(text)
+        if re.search(r"[,|'\"`]", found := match[1]) or text[: match.start(1)].rstrip().endswith((":", "("))
+    ]
+    options = tuple(option for option in max(lists, key=len, default=[]) if option != "etc")
+    return options, bool(options) and not _OPEN.search(text)

@@ -1,0 +1,1 @@
+"""Fitting of the shipped weights. Users never need this."""

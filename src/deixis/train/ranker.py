@@ -1,0 +1,208 @@
+"""Fitting the ranker and its calibration across many tables."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from deixis.assembly import SHORTLIST
+from deixis.indexing import build_index
+from deixis.route.decision import Context
+from deixis.route.evidence import Evidence
+from deixis.route.index import Index
+from deixis.route.network import Network
+from deixis.route.rank import RIVALRY, Ranked, Weights, candidate_features, candidate_rows, rivalry, table_features
+from deixis.route.read import Reading
+from deixis.route.signals import Matrix, Query, softmax
+from deixis.route.signals.examples import Examples
+from deixis.table.model import Call, Table
+from deixis.train.networks import checking, choosing, fit
+
+# Sentences that the guards stop, or that become plans, say nothing of which tool is meant.
+GUARDED = frozenset({"negation", "later", "exception"})
+
+
+@dataclass(frozen=True)
+class Labelled:
+    group: str  # the set that it is left out with
+    table: Table
+    text: str
+    tools: frozenset[str]  # the accepted ones; none when nothing may run
+    fits: Callable[[Call], bool]  # it has the accepted tool and the arguments that are checked
+    right: Callable[[Call], bool]  # it is the exact call
+
+
+@dataclass
+class Sample:
+    case: Labelled
+    index: Index
+    reading: Reading
+    scores: dict[str, Matrix]  # by feature
+    allowed: np.ndarray  # the entries left in the table
+    weight: float
+    _evidence: dict[int, Evidence] = field(default_factory=dict)
+
+    def evidence(self, column: int) -> Evidence:
+        if column not in self._evidence:
+            self._evidence[column] = self.index.evidence(column, self.reading, Context())
+        return self._evidence[column]
+
+    def matrix(self, features: list[str]) -> Matrix:
+        zero = np.zeros(len(self.allowed), np.float32)
+        return np.array([self.scores.get(name, zero) for name in features]).T
+
+    @property
+    def accepted(self) -> np.ndarray:
+        return np.array([entry.tool.id in self.case.tools for entry in self.index.entries]) & self.allowed
+
+
+def samples(cases: Sequence[Labelled], tuned: bool = True) -> Iterator[Sample]:
+    """Each case as it is; some with their tool taken away; some on a table where a few tools have examples."""
+    rng, sizes = random.Random(0), Counter(case.group for case in cases)
+    by_table: dict[int, list[Labelled]] = defaultdict(list)
+    for case in cases:
+        by_table[id(case.table)].append(case)
+    for own in by_table.values():
+        index = build_index(own[0].table, tuned)
+        weight = min(1.0, (300 / sizes[own[0].group]) ** 0.5)
+        readings = [(case, index.reader.read(case.text)) for case in own]
+        readings = [(case, reading) for case, reading in readings if case.tools or not GUARDED & reading.cues.keys()]
+        for case, reading in readings:
+            yield (sample := _sample(case, index, reading, weight))
+            if case.tools and not index.examples and not sample.accepted.all() and rng.random() < 0.3:
+                yield replace(sample, allowed=~sample.accepted, weight=0.4 * weight)
+        if len(readings) > 50 and not index.examples:
+            rng.shuffle(readings)
+            half = len(readings) // 2
+            examples = [
+                (min(case.tools), reading)
+                for case, reading in readings[:half]
+                if case.tools and min(case.tools) in index.columns
+            ]
+            taught = replace(index, examples=examples)
+            yield from (_sample(case, taught, reading, 0.5 * weight) for case, reading in readings[half:])
+
+
+def _sample(case: Labelled, index: Index, reading: Reading, weight: float) -> Sample:
+    query = Query(reading)
+    rows = np.concatenate([signal.score(query) for signal in index.signals])
+    scores = dict(zip(table_features(index.signals), rows, strict=True))
+    return Sample(case, index, reading, scores, np.ones(len(index.entries), bool), weight)
+
+
+def features_of(data: Sequence[Sample], name: str) -> list[str]:
+    signals = [signal for signal in data[0].index.table_signals if name == "full" or not signal.costly]
+    taught = ["bag_examples", "examples"][: 1 + (name == "full")]
+    return [*table_features(signals), *(f"{signal}.{feature}" for signal in taught for feature in Examples.features)]
+
+
+def _padded(rows: Sequence[np.ndarray], size: int) -> np.ndarray:
+    whole = np.zeros((len(rows), size, *rows[0].shape[1:]), rows[0].dtype)
+    for at, row in enumerate(rows):
+        whole[at, : len(row)] = row
+    return whole
+
+
+def _with_none(mask: np.ndarray) -> np.ndarray:
+    return np.hstack([mask, ~mask.any(axis=1, keepdims=True)])
+
+
+class Fitting:
+    """One pass's training data, from which weights are fitted on any subset of the samples."""
+
+    def __init__(self, data: Sequence[Sample], name: str) -> None:
+        self.data, self.features, size = data, features_of(data, name), SHORTLIST[name]
+        self.weights = np.array([sample.weight for sample in data], np.float32)
+        matrices = [sample.matrix(self.features) for sample in data]
+        self.shortlist = self._fit_shortlist(matrices)
+        slopes = self.shortlist.linear / self.shortlist.scale
+        self.evidence, rows, accepted, fitting, right = [], [], [], [], []
+        for sample, matrix in zip(data, matrices, strict=True):
+            columns = [column for column in np.argsort(-matrix @ slopes) if sample.allowed[column]][:size]
+            self.evidence.append(evidence := [sample.evidence(column) for column in columns])
+            rows.append(candidate_rows(matrix[columns], evidence, len(matrix)))
+            calls = [Call(one.draft.entry.tool.id, one.draft.args) for one in evidence]
+            accepted.append(sample.accepted[columns])
+            right.append(
+                accepted[-1]
+                & [sample.case.right(call) and not one.draft.missing for call, one in zip(calls, evidence, strict=True)]
+            )
+            fitting.append(
+                next(
+                    (mask for mask in (right[-1], accepted[-1] & list(map(sample.case.fits, calls))) if mask.any()),
+                    accepted[-1],
+                )
+            )
+        self.rows, self.right = _padded(rows, size), _padded(right, size)
+        self.real = _padded([np.ones(len(row), bool) for row in rows], size)
+        self.wanted = [_with_none(_padded(masks, size)) for masks in (accepted, fitting)]
+
+    def _fit_shortlist(self, matrices: list[Matrix]) -> Network:
+        """A linear model, fitted against each case's 24 likeliest rivals."""
+        rough = [
+            at for at, name in enumerate(self.features) if name.endswith((".text", ".in_summary", ".head", ".verb"))
+        ]
+        rows, wanted = [], []
+        for sample, matrix in zip(self.data, matrices, strict=True):
+            if (accepted := sample.accepted).any():
+                columns = np.argsort(-matrix[:, rough].sum(axis=1) - 100 * accepted)[:24]
+                rows.append(matrix[columns])
+                wanted.append(accepted[columns])
+        real = _padded([np.ones(len(row), bool) for row in rows], 24)
+        slope = choosing([_with_none(_padded(wanted, 24))], real, np.ones(len(rows), np.float32))
+        return fit(
+            self.features, _padded(rows, 24), slope, np.arange(len(rows)), width=0, members=1, epochs=8, decay=0.05
+        )
+
+    def _fit_rank(self, cases: np.ndarray, members: int) -> Network:
+        slope = choosing(self.wanted, self.real, self.weights)
+        return fit(
+            candidate_features(self.features), self.rows, slope, cases, width=32, members=members, epochs=10, decay=0.3
+        )
+
+    def fit(self, cases: np.ndarray, members: int = 5) -> Weights:
+        """The check is fitted on rankings of sentences that their ranker had not seen."""
+        folds = np.array([sum(map(ord, sample.case.text)) % 3 for sample in self.data])
+        rows = np.zeros((len(self.data), 1, self.rows.shape[-1] + len(RIVALRY)), np.float32)
+        right = np.zeros(len(self.data), np.float32)
+        for fold in range(3):
+            network = self._fit_rank(cases[folds[cases] != fold], 2)
+            for at in cases[folds[cases] == fold]:
+                own = self.rows[at][self.real[at]]
+                *shares, none = softmax(np.append(network(network.standard(own)), np.float32(0))).tolist()
+                ranked = sorted(map(Ranked, self.evidence[at], shares, own), key=lambda one: -one.probability)
+                rows[at, 0] = np.concatenate([ranked[0].row, rivalry(ranked, none, self.data[at].index.likeness)])
+                right[at] = self.right[at, np.argmax(shares)]
+        features = [*candidate_features(self.features), *(f"rivalry.{name}" for name in RIVALRY)]
+        kept = [at for at, name in enumerate(features) if _checks(name)]
+        check = fit(
+            [features[at] for at in kept],
+            rows[:, :, kept],
+            checking(right, self.weights),
+            cases,
+            width=16,
+            members=members,
+            epochs=12,
+            decay=0.5,
+        )
+        return Weights(self.shortlist, self._fit_rank(cases, members), check)
+
+
+def _checks(feature: str) -> bool:
+    """The ranking already sums up the signals: the check looks at it, at the binding and at the verbs."""
+    return feature.startswith(("rivalry.", "binding.", "sentence.", "actions.", "words.")) and not feature.endswith(
+        ".lead"
+    )
+
+
+def save(weights: dict[str, Weights], path: Path) -> None:
+    arrays = {
+        f"{name}.{part}.{array}": np.asarray(value)
+        for name, fitted in weights.items()
+        for part, network in asdict(fitted).items()
+        for array, value in network.items()
+    }
+    np.savez_compressed(path, allow_pickle=False, **arrays)
