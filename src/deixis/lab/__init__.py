@@ -1,0 +1,1 @@
+"""The improvement loop. It imports the product, never the reverse."""
