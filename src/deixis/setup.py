@@ -26,7 +26,8 @@ from deixis.table.source import Source
 # "module:function", each `(config) -> Part | None`, in the order in which they are consulted.
 PARTS: list[str] = [
     # one a line
-    "deixis.builtin.notes:part",
+    "deixis.builtin.notes:dictation",
+    "deixis.consult:part",  # the notes, and the language models that read them
 ]
 
 

@@ -1,5 +1,8 @@
+from contextlib import ExitStack
+
 import pytest
 from model_servers import Scripted
+from model_yard import configured
 
 
 @pytest.fixture
@@ -14,3 +17,15 @@ def scripted():
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture
+def assisted():
+    """Opens assistants on the yard, and closes them after the test."""
+    with ExitStack() as stack:
+
+        def start(**sections):
+            assistant, ran = configured(**sections)
+            return stack.enter_context(assistant), ran
+
+        yield start

@@ -34,6 +34,8 @@ SECTIONS = (
     "inventory",
     "rules",
     "routing",
+    "models",
+    "cascade",
     "notes",
     "desk",
     "hosts",

@@ -20,6 +20,7 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "demo": ("deixis.front.cli_demo:main", "try a simulated home"),
     "serve": ("deixis.front.serve.command:main", "stay warm, and serve the web page and the model endpoint"),
     "notes": ("deixis.front.cli_notes:main", "answer a question from your notes"),
+    "teach": ("deixis.front.cli_teach:main", "have a model write examples for weak tools, and review them"),
     "completion": ("deixis.front.cli_completion:main", "print the completion script for bash, zsh or fish"),
 }
 SENTENCE = "deixis.front.cli_say:main"

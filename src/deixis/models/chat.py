@@ -9,7 +9,7 @@ from deixis.errors import DeixisError
 from deixis.table.model import Json
 
 CONNECT_TIMEOUT = 0.18  # seconds: with its overhead, a sleeping host costs under 200 ms
-TRUST = 4.0
+TRUST = 10.0
 
 
 @dataclass(frozen=True, kw_only=True)
