@@ -9,7 +9,8 @@ from deixis.config import Config
 from deixis.errors import DeixisError
 from deixis.packs.replies import say
 from deixis.parts import Consultation, Part
-from deixis.table.model import Risk
+from deixis.route.decision import Candidate, Origin, Propose
+from deixis.table.model import Risk, Table
 from deixis.table.source import Job, Result, Status
 
 if TYPE_CHECKING:
@@ -38,6 +39,28 @@ def part(config: Config) -> Part | None:
         return replace(result, status=Status.DONE) if result.data else result  # a search that finds nothing still ran
 
     return Part(sources=(toolbox(notes, search),), answer=answer, close=notes.close)
+
+
+def dictation(config: Config) -> Part | None:
+    return (
+        Part(refine=lambda asked: dictated(asked.decision.text, asked.router.table) or asked.decision)
+        if "notes" in config.data
+        else None
+    )
+
+
+def dictated(text: str, table: Table) -> Propose | None:
+    """The call for "remember that X" or "search my notes for X". X is text, whatever order or negation it holds."""
+    from deixis.notes.words import opening
+
+    if not (found := opening(text)) or f"notes.{found[0]}" not in table.tools:
+        return None
+    name, language, rest = found
+    parameter, risk = ("text", Risk.REVERSIBLE) if name == "remember" else ("query", Risk.READ)
+    tool = table.tools[f"notes.{name}"]
+    args = {parameter: rest.rstrip(" ?")}
+    step = Candidate(tool.id, args, 1.0, tool.risk or risk, origins={parameter: Origin("sentence", rest)})
+    return Propose(text=text, language=language, stage="rule", ranking=(step,), steps=(step,))
 
 
 def toolbox(notes: "Notes", search: Callable[[str, Job], Result]) -> Builtin:

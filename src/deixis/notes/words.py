@@ -65,6 +65,7 @@ class Language:
         self.light = self._phrases({"light": grammar["light"]})
         self.spelled_light = self._phrases({"light": grammar["light"]}, stemmed=False)
         self.past = self._phrases({"past": grammar["past"]}, stemmed=False)
+        self.openings = self._phrases(grammar["openings"], stemmed=False)
         self.turns = self._phrases({name: grammar[name] for name in ("changed", "unchanged")})
         self.meanings = self._phrases(thesaurus["words"])
         self.spellings = self._phrases(thesaurus["words"], stemmed=False)
@@ -160,6 +161,22 @@ def read(text: str, code: str) -> tuple[Word, ...]:
         for at, word in enumerate(written)
         if at not in empty
     )
+
+
+def opening(text: str) -> tuple[str, str, str] | None:
+    """For "remember that X" and the like: the tool, the language, and X as it was written."""
+    text = unicodedata.normalize("NFC", text)
+    ends = [found.end() for found in _TOKEN.finditer(text)]
+    for code in LANGUAGES:
+        start = 0
+        for span, labels in language(code).openings.find(forms(text)):
+            if span.start != start:
+                continue
+            if "polite" in labels:
+                start = span.stop
+            elif span.stop < len(ends):
+                return min(labels), code, text[ends[span.stop - 1] :].lstrip("'’").lstrip(" ,:").strip()
+    return None
 
 
 def keys(word: Word) -> set[str]:
