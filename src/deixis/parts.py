@@ -22,6 +22,8 @@ class Consultation:
 @dataclass(frozen=True)
 class Part:
     sources: tuple[Source, ...] = ()  # tools that it adds to the table
+    # Given every decision of the router but a rule's, before anything else; returns it, or the one that it claims.
+    claim: Callable[[Decision, Router], Decision] | None = None
     # Given any decision but a Propose; returns it, or a better one. Its calls go through the door like any other.
     refine: Callable[[Consultation], Decision] | None = None
     # Given Abstain(QUESTION); returns a worded answer, a decision, or None to let the next part try.

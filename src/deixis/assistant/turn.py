@@ -37,18 +37,30 @@ class Turn:
     can_confirm: bool = True
     progress: Callable[[Progress], None] | None = None
     cancel: threading.Event = field(default_factory=threading.Event)
+    text: str = ""  # what was just said
     notices: list[str] = field(default_factory=list)
     _reached: set[tuple[str, bool]] = field(default_factory=set)
     _down: dict[str, str] = field(default_factory=dict)
 
+    def record_of(self, decision: Decision) -> str:
+        """The request as the audit log keeps it, with the answer or the correction that completed it."""
+        return self.text if decision.text in self.text else f"{decision.text} → {self.text}"
+
     def decide(self, text: str, router: Router) -> tuple[Decision, Router]:
         """Decide on what is known, check it against the servers that matter, and decide again if they changed."""
-        decision = router.decide(text, self.context, self.explain)
+        decision = self._routed(text, router)
         self.reach(decision, router)
         current = self.assistant.router(wake=not isinstance(decision, Propose))
         if current is not router:
-            decision = current.decide(text, self.context, self.explain)
+            decision = self._routed(text, current)
         return decision, current
+
+    def _routed(self, text: str, router: Router) -> Decision:
+        decision = router.decide(text, self.context, self.explain)
+        for part in self.assistant.parts:
+            if part.claim and decision.stage != "rule":
+                decision = part.claim(decision, router)
+        return decision
 
     def verify(self, decision: Decision, router: Router) -> None:
         """Raises Refusal when the request belongs to a server that is down."""
@@ -107,7 +119,7 @@ class Turn:
         def progress(done: float, total: float | None, message: str) -> None:
             if self.progress:
                 with suppress(Exception):  # a broken display must not break the call
-                    self.progress(Progress(tool, done, total, printable(message, 500)))
+                    self.progress(Progress(tool, done, total, printable(message, 500), language))
 
         return Job(language, progress, self.cancel)
 

@@ -9,7 +9,8 @@ from deixis.config import Config
 from deixis.errors import DeixisError
 from deixis.packs.replies import say
 from deixis.parts import Consultation, Part
-from deixis.route.decision import Candidate, Origin, Propose
+from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Decision, Origin, Propose, Reason
+from deixis.route.router import Router
 from deixis.table.model import Risk, Table
 from deixis.table.source import Job, Result, Status
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from deixis.notes.library import Answer, Notes
 
 _WORTH_TELLING = 48  # notes to index
+_RIVAL = 0.25  # another tool this likely is worth asking about
+_TOOLS = ("notes.search_memory", "notes.remember")
 
 
 class _Interrupted(Exception):
@@ -42,14 +45,31 @@ def part(config: Config) -> Part | None:
 
 
 def dictation(config: Config) -> Part | None:
-    return (
-        Part(refine=lambda asked: dictated(asked.decision.text, asked.router.table) or asked.decision)
-        if "notes" in config.data
-        else None
+    return Part(claim=_claim) if "notes" in config.data else None
+
+
+def _claim(decision: Decision, router: Router) -> Decision:
+    """A dictated note is taken whole, and so is a question for which the router has nothing better than the notes."""
+    from deixis.notes.question import is_question
+
+    if call := _dictated(decision.text, router.table):
+        return call
+    offered = (
+        decision.candidates
+        if isinstance(decision, AskWhich)
+        else decision.steps
+        if isinstance(decision, Propose)
+        else (decision.candidate,)
+        if isinstance(decision, AskArgument)
+        else ()
     )
+    rivals = [one for one in offered if one.tool not in _TOOLS and (one is offered[0] or one.probability >= _RIVAL)]
+    if offered and not rivals and is_question(decision.text, decision.language):
+        return Abstain(text=decision.text, language=decision.language, ranking=decision.ranking, reason=Reason.QUESTION)
+    return decision
 
 
-def dictated(text: str, table: Table) -> Propose | None:
+def _dictated(text: str, table: Table) -> Propose | None:
     """The call for "remember that X" or "search my notes for X". X is text, whatever order or negation it holds."""
     from deixis.notes.words import opening
 

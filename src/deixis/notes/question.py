@@ -102,6 +102,13 @@ def read_question(text: str, default_language: str) -> Question:
     )
 
 
+def is_question(text: str, code: str) -> bool:
+    """Does it open on a question word, or hold one and a question mark? "Can you note this?" does neither."""
+    language, forms = words.language(code), words.forms(text)
+    starts = [span.start for cues in (language.asks, language.expects) for span, _ in cues.find(forms)]
+    return bool(starts) and (min(starts) == 0 or "?" in text)
+
+
 def _expected(cues: list[tuple[range, set[str]]], asking: range) -> set[str]:
     """The kind that the question asks for. A later "when" or "where" only opens a clause."""
     firm = {kind for _, kinds in cues for kind in kinds} - _VAGUE
