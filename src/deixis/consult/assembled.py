@@ -49,7 +49,7 @@ def part(config: Config) -> Part:
     if notes:
         sources.append(toolbox(notes, search))
     refine = opinion(cascade, read_options(config).variants).refine
-    return Part(tuple(sources), refine, answer, close)
+    return Part(tuple(sources), refine=refine, answer=answer, close=close)
 
 
 def _from_notes(

@@ -1,4 +1,4 @@
-"""The last step for a question: a frontier model, which gets a dossier without secrets and may only answer or designate."""
+"""The last step for a question: a frontier model, which gets a redacted dossier and may only answer or designate."""
 
 import json
 import re
@@ -29,7 +29,7 @@ from deixis.packs.replies import say
 from deixis.paths import state_dir
 from deixis.route.decision import AskWhich, Candidate, Decision, Origin, Propose
 from deixis.route.router import Router
-from deixis.table.mcp_spec import SECRET_NAME
+from deixis.table.masking import SECRET_NAME
 from deixis.table.model import Call, Risk
 from deixis.table.source import Job, Result, Status
 

@@ -22,23 +22,23 @@ class ServedSection(Section):
     context: int = Field(4096, ge=256)
     reasoning_tokens: int = Field(0, ge=0)
     keep_alive: str | int | None = None
-    options: dict[str, JsonValue] = {}
+    options: dict[str, JsonValue] = {}  # noqa: RUF012
 
 
 class TierSection(ServedSection):
     trust: float = Field(TRUST, ge=1, le=1000)
-    uses: list[Literal["route", "answer", "teach"]] = ["route", "answer", "teach"]
+    uses: list[Literal["route", "answer", "teach"]] = ["route", "answer", "teach"]  # noqa: RUF012
 
 
 class CascadeSection(Section):
     deadline: Seconds = DEADLINE
-    variants: Texts = []
+    variants: Texts = []  # noqa: RUF012
     persona: str = ""
 
 
 class EscalationSection(ServedSection):
     confirm: bool = False
-    redact: Texts = []
+    redact: Texts = []  # noqa: RUF012
     timeout: Seconds | None = 90
     connect_timeout: Seconds = 5
     context: int = Field(32768, ge=256)

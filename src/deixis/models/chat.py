@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from deixis.errors import DeixisError
 from deixis.table.model import Json
 
-CONNECT_TIMEOUT = 0.18  # seconds: with its overhead, a sleeping host costs under 200 ms
+CONNECT_TIMEOUT = 0.15  # seconds: with its overhead, a sleeping host costs under 200 ms
 TRUST = 10.0
 
 
