@@ -41,8 +41,10 @@ def choose(question: Question, evidence: Evidence, odds: Vectors, index: Index) 
     settled: set[Entry] = set()  # left out, since a later entry answers in their place
 
     def add(*entries: Entry) -> bool:
-        said = {shown(entry) for entry in lines}
-        new = [entry for entry in entries if shown(entry) not in said and entry not in settled]
+        by_text: dict[str, Entry] = {}
+        for entry in (*lines, *(entry for entry in entries if entry not in settled)):
+            by_text.setdefault(shown(entry), entry)
+        new = list(by_text.values())[len(lines) :]
         fits = sum(len(shown(entry)) + 1 for entry in (*lines, *new)) <= LONGEST_QUOTE + 1
         lines.extend(new if fits else ())
         return fits
