@@ -42,6 +42,7 @@ SECTIONS = (
     "vms",
     "backups",
     "serve",
+    "voice",
 )
 
 

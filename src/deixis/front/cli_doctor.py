@@ -22,6 +22,7 @@ from deixis.table.validate import properties
 CHECKS: list[str] = [
     # one a line
     "deixis.notes.settings:check",
+    "deixis.front.voice.settings:check",
     "deixis.consult.doctor:check",
 ]
 

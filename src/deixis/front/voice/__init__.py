@@ -1,0 +1,10 @@
+"""Speech in and out. Only `settings`, `words` and `command` may be imported without the voice extra."""
+
+from importlib.util import find_spec
+
+from deixis.errors import DeixisError
+
+
+def need_extra() -> None:
+    if find_spec("faster_whisper") is None:
+        raise DeixisError("speech needs the voice extra: in a clone of Deixis, run `pip install '.[voice]'`")
