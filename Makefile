@@ -37,7 +37,7 @@ lock: | $(BIN)/python  ## ARGS=--upgrade moves the pins forward. PyTorch, for tr
 
 $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "Deixis needs Python 3.11 or later: make PYTHON=/path/to/python"; exit 1; }
-	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+	@$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing Deixis and its dependencies in .venv..."

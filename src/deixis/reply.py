@@ -66,6 +66,7 @@ class Progress:
     done: float
     total: float | None
     message: str
+    language: str = ""  # of the request, when it is known
 
 
 @dataclass(frozen=True)

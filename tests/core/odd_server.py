@@ -24,6 +24,8 @@ def record(name, entry):
 
 
 def send(**message):
+    if script().get("modern") and "result" in message:
+        message["result"] |= {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
     with writing:
         if script().get("noisy"):
             print("loading plugins...")
@@ -62,7 +64,11 @@ for line in sys.stdin:
     method = request["method"]
     if script().get("hang") or script().get("frozen") == os.getpid():
         continue
-    if method == "initialize":
+    if script().get("modern") and method == "initialize":
+        send(id=request["id"], error={"code": -32601, "message": "no handshake here"})
+    elif method == "server/discover":
+        send(id=request["id"], result={"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}})
+    elif method == "initialize":
         about = {"capabilities": {"tools": {"listChanged": True}}, "serverInfo": {"name": "odd", "version": "1"}}
         send(id=request["id"], result={"protocolVersion": "2025-06-18", **about})
     elif method == "tools/list":

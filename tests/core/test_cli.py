@@ -76,7 +76,7 @@ def test_exit_codes(shed):
     assert main(["frob the shed"]) == 4
     assert main(["frob the shed", "--yes"]) == 0
     assert main(["torch the shed", "--yes"]) == 4
-    assert main(["bake me some scones"]) == 5
+    assert main(["do not open the shed's door"]) == 5
     for answer, code in [({"is_error": True}, 1), ({"die": True}, 6)]:
         shed.set(answers={"open_door": answer})
         assert main(["open sesame"]) == code
@@ -167,7 +167,7 @@ def test_route_answers_each_line_and_never_loads_mcp(tmp_path):
     lines = [
         {"id": 1, "text": "start the elm VM"},
         {"id": 2, "text": "start a VM"},
-        {"id": 3, "text": "bake me some scones"},
+        {"id": 3, "text": "do not start the elm VM"},
         {"id": 4, "text": "turn on the fan", "tools": table(tool("turn_on_fan", "Turn the fan on"))},
         {"id": 5, "text": "hello", "tools": 7},
         {"id": 6},

@@ -73,6 +73,7 @@ def test_it_asks_for_the_missing_name_and_takes_the_answer(demo):
     assert (asked.outcome, asked.language, len(asked.choices)) == (Outcome.ASK, "fr", 5)
     assert demo.say("la chambre").text.startswith("C'est fait")
     assert demo.sent() == [("turn_off_light", "bedroom")]
+    assert demo.assistant.store.history()[0].sentence == "éteins la lumière → la chambre"
 
 
 def test_a_question_expires_or_can_be_dropped(demo):

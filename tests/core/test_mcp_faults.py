@@ -40,6 +40,12 @@ def test_every_page_of_tools_is_read(source):
     assert names(source.describe()) == ["one", "two", "three", "four", "five"]
 
 
+def test_a_server_with_only_the_newer_protocol(odd, source):
+    odd.set(modern=True)
+    assert len(source.describe().tools) == 5
+    assert source.call("one", {}, Job()).status is Status.DONE
+
+
 def test_odd_schemas_are_kept_and_broken_ones_set_aside(odd, source):
     schemas = {
         "bare": {"type": "object"},

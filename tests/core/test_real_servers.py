@@ -16,7 +16,7 @@ FILESYSTEM = TOOLS / "mcp-node" / "node_modules" / ".bin" / "mcp-server-filesyst
 def test_the_time_server_from_a_claude_desktop_file(tmp_path):
     file = tmp_path / "claude_desktop_config.json"
     file.write_text(json.dumps({"mcpServers": {"time": {"command": str(BIN / "mcp-server-time")}}}))
-    done = run("--mcp", file, "--json", "il est quelle heure à Séoul ?")
+    done = run("--mcp", file, "--json", "quelle heure est-il en ce moment à Séoul ?")
     reply = json.loads(done.stdout)
     assert (done.returncode, reply["language"], reply["steps"][0]["data"]["timezone"]) == (0, "fr", "Asia/Seoul")
     assert "{" not in reply["text"]
@@ -48,6 +48,7 @@ def test_the_filesystem_server(tmp_path):
     with Assistant.from_config(Config({"servers": {"files": server}})) as assistant:
         talk = assistant.conversation()
         assert talk.say(f"read the text file {tmp_path}/list.txt").text == "leeks"
+        assert talk.say(f"show the directory tree of {tmp_path}").grids[0].rows == (("list.txt", "file"),)
         assert talk.say(f"read the text file {tmp_path}/absent.txt").outcome is Outcome.FAILED
         assert talk.say(f"crée le dossier {tmp_path}/Courses", yes=True).outcome is Outcome.DONE
     assert (tmp_path / "Courses").is_dir()

@@ -5,7 +5,7 @@ import json
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -16,7 +16,7 @@ from deixis.route.decision import Candidate
 from deixis.route.router import Router
 from deixis.table.catalog import Catalog
 from deixis.table.masking import masked, without_secrets
-from deixis.table.model import Call, Item, Risk, Table, Tool
+from deixis.table.model import Call, Item, Kind, Risk, Table, Tool
 from deixis.table.source import Job, Result, Status
 from deixis.table.validate import completed, fault
 
@@ -73,6 +73,7 @@ class Ticket:
 class Door:
     def __init__(self, catalog: Catalog, store: Store, clock: Callable[[], float] = time.time) -> None:
         self._catalog, self._store, self._clock = catalog, store, clock
+        self._things = _Things(())
 
     def clear(self, candidate: Candidate, router: Router) -> Cleared:
         """Raises Refusal unless the call is in the table and fits its schema."""
@@ -82,7 +83,7 @@ class Door:
         call = Call(tool.id, copy.deepcopy(completed(tool, candidate.args)))
         if cause := fault(tool, call.args):
             raise Refusal("invalid", tool.id, cause)
-        return Cleared(tool, call, max(router.risk(call), candidate.risk), _targets(router.table, call))
+        return Cleared(tool, call, max(router.risk(call), candidate.risk), self._targets(router.table, call))
 
     @staticmethod
     def needs_confirmation(order: Order, yes: bool = False) -> bool:
@@ -128,13 +129,19 @@ class Door:
         tool = table.tools.get(step.tool.id)
         if tool is None or tool.schema != step.tool.schema:
             raise Refusal("changed", step.tool.id)
-        now = _targets(table, step.call) if risky else step.targets
+        now = self._targets(table, step.call) if risky else step.targets
         for parameter, items in step.targets.items():
             for item in items:
                 if not any(
                     (one.value, one.names[:1]) == (item.value, item.names[:1]) for one in now.get(parameter, ())
                 ):
                     raise Refusal("changed", name_of(item))
+
+    def _targets(self, table: Table, call: Call) -> dict[str, tuple[Item, ...]]:
+        things = self._things
+        if things.inventory is not table.inventory:
+            things = self._things = _Things(table.inventory)
+        return things.targets(call)
 
     def _send(self, order: Order, step: Cleared, consent: str, job: Job) -> Result:
         if job.cancelled.is_set():
@@ -164,12 +171,21 @@ def name_of(item: Item) -> str:
     return item.names[0] if item.names else str(item.value)
 
 
-def _targets(table: Table, call: Call) -> dict[str, tuple[Item, ...]]:
-    found = {}
-    for parameter, value in call.args.items():
-        values: Sequence[object] = value if isinstance(value, list) else [value]
-        said = {*map(str, values)}  # the declared type may have turned 104 into "104"
-        kinds = (kind for kind in table.inventory if kind.fills(call.tool, parameter))
-        if items := tuple(item for kind in kinds for item in kind.items if str(item.value) in said):
-            found[parameter] = items
-    return found
+class _Things:
+    """An inventory by value. Values are compared as text: a declared type may have turned 104 into "104"."""
+
+    def __init__(self, inventory: tuple[Kind, ...]) -> None:
+        self.inventory = inventory
+        self._by_value: dict[str, list[tuple[Kind, Item]]] = {}
+        for kind in inventory:
+            for item in kind.items:
+                self._by_value.setdefault(str(item.value), []).append((kind, item))
+
+    def targets(self, call: Call) -> dict[str, tuple[Item, ...]]:
+        found = {}
+        for parameter, value in call.args.items():
+            values = value if isinstance(value, list) else [value]
+            pairs = (pair for one in values for pair in self._by_value.get(str(one), ()))
+            if items := tuple(item for kind, item in pairs if kind.fills(call.tool, parameter)):
+                found[parameter] = items
+        return found

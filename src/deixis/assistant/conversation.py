@@ -82,9 +82,8 @@ class Conversation:
         router = self._assistant.router()
         with self._lock:
             pending, self._pending = self._pending, None
-        turn = Turn(
-            self._assistant, self._context(), dry_run, yes, explain, can_confirm, progress, cancel or threading.Event()
-        )
+        cancel = cancel or threading.Event()
+        turn = Turn(self._assistant, self._context(), dry_run, yes, explain, can_confirm, progress, cancel, text)
         return self._finished(self._hear(text, pending, turn, router), turn)
 
     def confirm(
@@ -175,7 +174,7 @@ class Conversation:
                     draft = replace(done, args=rest, missing=(parameter,))
                     asked = AskArgument(text=last.text, language=last.language, candidate=draft, parameter=parameter)
                     if isinstance(other := router.answer(asked, meant, turn.context), Propose):
-                        return self._follow(replace(other, text=meant, language=last.language), None, turn, router)
+                        return self._follow(replace(other, text=last.text, language=last.language), None, turn, router)
         # A sentence that a guard stopped, such as a negation, must not become an example of the action.
         unserved = isinstance(last, Abstain) and last.reason in (Reason.NO_TOOL, Reason.QUESTION, Reason.STATEMENT)
         teaches = done or unserved or isinstance(last, AskWhich | AskArgument)
@@ -212,7 +211,7 @@ class Conversation:
             self._pending = _Pending(decision, self._assistant.clock() + QUESTION_LASTS, lesson)
             text, choices = wording.question(decision, router.table)
             return Reply(Outcome.ASK, language, text, choices=choices)
-        order = Order(self.id, decision.text, tuple(door.clear(step, router) for step in decision.steps))
+        order = Order(self.id, turn.record_of(decision), tuple(door.clear(step, router) for step in decision.steps))
         self._recent = tuple(step.call for step in order.steps)
         asks = door.needs_confirmation(order, turn.yes)
         if turn.dry_run:

@@ -1,24 +1,20 @@
 """`deixis route`: one JSON line for each JSON line. It runs nothing and keeps no conversation."""
 
 import json
-import sys
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, BinaryIO
 
 from deixis.assistant import Assistant
-from deixis.errors import DeixisError
 from deixis.front.exits import Exit
+from deixis.front.jsonl import serve_lines
 from deixis.front.options import Parser, add_table_options, open_assistant, open_config
 from deixis.front.screen import print_json
 from deixis.reply import Outcome, Reply
 from deixis.route.decision import AskArgument, AskWhich
 from deixis.setup import read_parts, read_routing
-from deixis.table.files import load_table, parse_json, parse_servers
+from deixis.table.files import load_table, parse_servers
 from deixis.table.model import Json, Table
 
-LONGEST_LINE = 8 * 2**20  # bytes
 TABLES_KEPT = 32
 
 
@@ -51,13 +47,16 @@ def main(argv: list[str]) -> int:
     def own(tools: str) -> Assistant:
         return on(replace(table, servers=parse_servers(json.loads(tools), "tools")))
 
+    def answer(request: Json) -> Json:
+        tools = request.get("tools")
+        return routed(usual if tools is None else own(json.dumps(tools)), request["text"], options.why)
+
     usual = on(table)
     if not options.jsonl:
         print_json(routed(usual, " ".join(options.sentence), options.why))
         return Exit.OK
     usual.router()  # an encoder that cannot be loaded ends the command, not each line
-    for line in _lines(sys.stdin.buffer):
-        print_json(_answer(line, lambda tools: usual if tools is None else own(json.dumps(tools)), options.why))
+    serve_lines(answer)
     return Exit.OK
 
 
@@ -78,28 +77,3 @@ def protocol(reply: Reply) -> Json:
         candidates = [{"tool": c.tool, "args": c.args, "probability": round(c.probability, 4)} for c in offered]
         return {"outcome": "ask", "candidates": candidates, "question": reply.text} | common
     return {"outcome": "none", "reason": getattr(decision, "reason", reply.text)} | common
-
-
-def _answer(line: bytes, assistant_for: Callable[[Any], Assistant], why: bool) -> Json:
-    request: Any = None
-    try:
-        if len(line) > LONGEST_LINE:
-            raise DeixisError(f"the line is longer than the limit of {LONGEST_LINE:,} bytes")
-        request = parse_json(line.decode("utf-8-sig"), "the line")
-        if not isinstance(request, dict) or not isinstance(request.get("text"), str):
-            raise DeixisError('expected {"id": ..., "text": "..."}')
-        answer = routed(assistant_for(request.get("tools")), request["text"], why)
-    except Exception as error:  # whatever went wrong with this line, the next is still served
-        cause = str(error) if isinstance(error, DeixisError) else f"{type(error).__name__}: {error}"
-        answer = {"outcome": "error", "message": cause[:500]}
-    return {"id": request.get("id") if isinstance(request, dict) else None} | answer
-
-
-def _lines(stream: BinaryIO) -> Iterator[bytes]:
-    """Each line that is not blank. Of one that is too long, only the start is kept."""
-    while line := stream.readline(LONGEST_LINE + 1):
-        rest = line
-        while rest and not rest.endswith(b"\n"):
-            rest = stream.readline(LONGEST_LINE)
-        if line.strip():
-            yield line

@@ -113,7 +113,7 @@ class Watcher:
         if self._latest is None or self.cancel.is_set():
             raise KeyboardInterrupt
         self.cancel.set()
-        print("\n" + say(self._language, "talk.cancelling"), file=sys.stderr)
+        print("\n" + say(self._latest.language or self._language, "talk.cancelling"), file=sys.stderr)
 
     def _show(self) -> None:
         from rich import progress

@@ -13,7 +13,8 @@ def read_result(wire: Json) -> Result:
     status = Status.FAILED if wire.get("isError") else Status.DONE
     text, data = "\n".join(texts), wire.get("structuredContent")
     if isinstance(data, dict) and list(data) == ["content"] and isinstance(data["content"], str):
-        return Result(status, data["content"])  # a document stays as it is, even one that holds JSON
+        inner = _json_in(data["content"])  # a document is not a report on the call; only a list is worth a table
+        return Result(status, data["content"], inner if isinstance(inner, list) else None)
     if isinstance(data, dict) and list(data) == ["result"]:  # how SDKs wrap what is not an object
         data = data["result"]
     if isinstance(data, str):
