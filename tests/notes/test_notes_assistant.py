@@ -57,6 +57,8 @@ def test_text_in_a_note_is_never_run(talk, calls):
     [
         ("remember that the ladder is in the attic", "the ladder is in the attic"),
         ("note que l'échelle est au grenier", "l'échelle est au grenier"),
+        ("note qu'il faut éteindre la lampe", "il faut éteindre la lampe"),
+        ("Please note that the lamp turns off at 22:00.", "the lamp turns off at 22:00."),
         ("remember that I must not turn off the lamp at night", "I must not turn off the lamp at night"),
         (
             "note que la lampe ne s'éteint pas et qu'il faut la changer",
@@ -68,6 +70,12 @@ def test_remembering_appends_the_very_words(talk, calls, tmp_path, sentence, ent
     assert talk.say(sentence).outcome is Outcome.DONE
     assert (tmp_path / "Journal.md").read_text("utf-8").endswith(f": {entry}\n")
     assert calls == []
+
+
+def test_a_question_about_remembering_writes_nothing(talk, tmp_path):
+    for sentence in ("do you remember where the manual is?", "don't note that the lamp is off"):
+        talk.say(sentence)
+    assert not (tmp_path / "Journal.md").exists()
 
 
 def test_the_tool_shows_its_first_indexing_and_can_be_stopped(config, tmp_path):

@@ -21,9 +21,8 @@ _BULLET = re.compile(r"[-*+•]\s+|(?=\d{1,3}[.)]\s)")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _LINK = re.compile(r"!?\[\[([^\[\]|]{1,200})(?:\\?\|([^\[\]]{1,200}))?\]\]")
 _ONLY_LINKS = re.compile(r"(?:(?:see|related|links|voir|liens)(?: also| aussi)?)?\W*", re.IGNORECASE)
-_CONTROL = re.compile(
-    r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
-)  # a terminal would obey them
+# A terminal would obey these.
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]")
 _BOLD = re.compile(r"\*\*(\S[^*]{0,300})\*\*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^\W\d_])")
 _ISO_DATE = re.compile(r"(\d{4})[-/.](\d\d)[-/.](\d\d)(?!\d)")
