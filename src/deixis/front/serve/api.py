@@ -16,8 +16,8 @@ from deixis.front.remote import PROTOCOL
 from deixis.front.serve.operations import Operation
 from deixis.front.serve.resident import Resident, Session
 from deixis.front.serve.wire import answer, field, read_body, read_object
-from deixis.lazy import load
-from deixis.packs.replies import say
+from deixis.front.voice.transcribe import transcribe_upload
+from deixis.packs.replies import LANGUAGES, say
 from deixis.route.decision import Abstain, Context, Propose, Reason
 from deixis.sentence import checked
 from deixis.table.model import Call, Json
@@ -27,8 +27,6 @@ LARGEST_AUDIO = 10 * 2**20
 USUAL_WAIT = 30.0  # seconds
 LONGEST_WAIT = 300.0
 MOST_ENTRIES = 500
-
-TRANSCRIBE = "deixis.front.voice.transcribe:transcribe_upload"
 
 
 def resident_of(request: Request) -> Resident:
@@ -109,8 +107,9 @@ async def cancel(request: Request) -> Response:
 
 async def transcribe(request: Request) -> Response:
     """Only the words come back: they reach the assistant as any typed sentence does."""
-    audio = await read_body(request, LARGEST_AUDIO)
-    return await _looked_up(request, lambda assistant: {"text": load(TRANSCRIBE)(assistant, audio)})
+    audio, config = await read_body(request, LARGEST_AUDIO), resident_of(request).reloader.config
+    answering = given if (given := request.query_params.get("answering", "")) in LANGUAGES else ""
+    return await _looked_up(request, lambda assistant: {"text": transcribe_upload(assistant, audio, config, answering)})
 
 
 async def tools(request: Request) -> Response:

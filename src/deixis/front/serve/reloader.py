@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from deixis.assistant import Assistant
+from deixis.config import Config
 from deixis.config.shapes import Texts
 from deixis.errors import DeixisError
 from deixis.front.options import open_assistant, open_config
@@ -26,6 +27,7 @@ Stamp = tuple[int, int, int] | None
 
 class Reloader:
     assistant: Assistant
+    config: Config
     settings: Settings
 
     def __init__(self, options: Namespace) -> None:
@@ -36,7 +38,7 @@ class Reloader:
         self._lock = threading.Lock()
         self._users: Counter[Assistant] = Counter()
         self._reloading: threading.Thread | None = None
-        self.assistant, self.settings = self._build()
+        self.assistant, self.config, self.settings = self._build()
 
     @contextmanager
     def use(self) -> Iterator[Assistant]:
@@ -72,7 +74,7 @@ class Reloader:
         while seen != (seen := self._read_stamps()):
             time.sleep(SETTLING)
         try:
-            assistant, settings = self._build()
+            assistant, config, settings = self._build()
         except Exception as error:
             self.fault = str(error) if isinstance(error, DeixisError) else f"{type(error).__name__}: {error}"
             log.warning("the previous config stays in use: %s", self.fault)
@@ -80,11 +82,12 @@ class Reloader:
         if (settings.host, settings.port) != (self.settings.host, self.settings.port):
             log.warning("a new host or port takes a restart")
         with self._lock:
-            old, self.assistant, self.settings, self.fault = self.assistant, assistant, settings, ""
+            old = self.assistant
+            self.assistant, self.config, self.settings, self.fault = assistant, config, settings, ""
             self._retire(old)
         log.info("config reloaded")
 
-    def _build(self) -> tuple[Assistant, Settings]:
+    def _build(self) -> tuple[Assistant, Config, Settings]:
         options, setup = self._options, self.setup
         files = (setup["config"], *setup["mcp"], *setup["functions"])
         given = {Path(file): _stamp(Path(file)) for file in files if file}  # stamped before they are read
@@ -103,7 +106,7 @@ class Reloader:
             log.warning("%s", warning)
         for name, cause in assistant.catalog.problems.items():
             log.warning("%s is unreachable: %s", name, cause)
-        return assistant, settings
+        return assistant, config, settings
 
     def _read_stamps(self) -> dict[Path, Stamp]:
         return {file: _stamp(file) for file in self._stamps}

@@ -1,6 +1,5 @@
 """The next message of a chat: a call for the client to run, a question, or the words for a result."""
 
-import re
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -9,9 +8,10 @@ from deixis.act.door import Cleared, Order, Refusal
 from deixis.act.verdict import judged
 from deixis.assistant import Assistant, Conversation, Outcome, Reply
 from deixis.assistant.turn import reported
-from deixis.assistant.wording import signature
+from deixis.builtin.home.wording import word_result
 from deixis.errors import DeixisError
 from deixis.front.serve.dropin.chat import Chat, Message, ToolCall
+from deixis.front.serve.dropin.questions import worded
 from deixis.front.serve.dropin.tables import SERVER, Setting, Tables
 from deixis.front.serve.dropin.threads import Thread, Threads
 from deixis.front.serve.gate import Rank, client_address
@@ -21,7 +21,7 @@ from deixis.packs.replies import say
 from deixis.route.decision import LONGEST_SENTENCE, Candidate
 from deixis.route.router import Router
 from deixis.table.mcp_result import result_of_text
-from deixis.table.model import Call, Risk, Tool
+from deixis.table.model import Risk, Tool
 from deixis.table.source import Result, Status
 
 OWN_TOOLS_WAIT = 20.0  # seconds; then the call goes on in the background
@@ -87,7 +87,7 @@ def _after_sentence(chat: Chat, thread: Thread, setting: Setting) -> Message:
     reply = thread.conversation.say(chat.messages[-1].text)
     if reply.outcome is not Outcome.DELEGATED:
         thread.plan = ()
-        return _said(reply) if chat.tools else Message("assistant", say(reply.language, "serve.no_tools"))
+        return Message("assistant", worded(reply, setting) if chat.tools else say(reply.language, "serve.no_tools"))
     thread.plan = tuple(ToolCall(step.tool.partition(".")[2], step.args) for step in reply.steps)
     return Message("assistant", calls=thread.plan[:1])  # one at a time, so that a failure stops the rest
 
@@ -108,7 +108,7 @@ def _after_results(chat: Chat, thread: Thread, setting: Setting) -> Message:
     if len(sent) == len(results) < len(plan) and all(result.status is Status.DONE for result in results):
         return Message("assistant", calls=(plan[len(sent)],))
     thread.plan = ()
-    return _said(reported(Order(thread.conversation.id, sentence, steps), results, language))
+    return Message("assistant", str(reported(Order(thread.conversation.id, sentence, steps), results, language)))
 
 
 def _cleared(call: ToolCall, setting: Setting, router: Router) -> Cleared:
@@ -121,17 +121,4 @@ def _cleared(call: ToolCall, setting: Setting, router: Router) -> Cleared:
 
 
 def _result(step: Cleared, payload: str, setting: Setting, language: str) -> Result:
-    return judged(result_of_text(payload), step.risk)
-
-
-def _said(reply: Reply) -> Message:
-    """A question ends with its mark, which is what makes a voice satellite listen for the answer."""
-    text = reply.text
-    if reply.outcome is Outcome.CONFIRM:
-        calls = ", ".join(signature(Call(step.tool.partition(".")[2], step.args)) for step in reply.steps)
-        destructive = any(step.risk == "destructive" for step in reply.steps)
-        text = say(reply.language, "serve.confirm_destructive" if destructive else "serve.confirm", calls=calls)
-    elif reply.outcome is Outcome.ASK:
-        text = re.sub(rf"\b{SERVER}\.(?=\w)", "", text)
-        text += "" if text.endswith("?") else "\n" + say(reply.language, "serve.your_choice")
-    return Message("assistant", "\n".join([*reply.notices, text, *map(str, reply.grids)]))
+    return judged(word_result(step.call, payload, language) if setting.home else result_of_text(payload), step.risk)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from deixis.assistant import Assistant
+from deixis.builtin.home.prompt import read_prompt
 from deixis.front.serve.dropin.chat import Chat
 from deixis.setup import Routing
 from deixis.table.files import parse_tool
@@ -75,7 +76,8 @@ def _server(chat: Chat) -> Server:
 
 
 def _table(server: Server, prompt: str) -> tuple[Table, str | None, bool]:
-    return Table((server,)), None, False
+    inventory, area = read_prompt(prompt, SERVER)
+    return Table((server,), inventory), area, bool(inventory)
 
 
 def _digest(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import { api } from "./api.js";
 import { byId, word } from "./dom.js";
-import { note, say } from "./talk.js";
+import { note, questionLanguage, say } from "./talk.js";
 
 const LONGEST_RECORDING = 30_000; // ms
 
@@ -57,7 +57,7 @@ async function record() {
 async function transcribe(audio) {
   show("transcribing");
   try {
-    const { text } = audio.size ? await api("transcribe", audio) : {};
+    const { text } = audio.size ? await api(`transcribe?answering=${questionLanguage()}`, audio) : {};
     if (text) say(text);
     else note(word("nothing_heard"), "abstained");
   } catch (error) {

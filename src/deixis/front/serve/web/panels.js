@@ -54,7 +54,7 @@ function health({ name, problem, tools }, tag) {
 
 export function filterTools() {
   const wanted = byId("filter").value.trim().toLowerCase();
-  const row = (tool) => h("li.tool", {}, h("code", {}, tool.id), h("span.soft", {}, tool.summary), riskBadge(tool.risk));
+  const row = (tool) => h("li.tool", {}, h("code", {}, tool.id.replace(/^[^.]*\./, "")), h("span.soft", {}, tool.summary), riskBadge(tool.risk));
   const cards = servers.flatMap((server) => {
     const tools = server.tools.filter((tool) => `${tool.id} ${tool.summary}`.toLowerCase().includes(wanted));
     if (wanted && !tools.length) return [];

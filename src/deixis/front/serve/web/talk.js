@@ -18,6 +18,11 @@ export function note(text, state = "error") {
   add(h("article.reply", {}, h("div.head", {}, badge(state), h("p.text", {}, text))));
 }
 
+/** The language of the question that waits for an answer, if one does: a lone word does not show its own. */
+export function questionLanguage() {
+  return byId("log").querySelector(".reply:last-child .head:has(.is-ask, .is-confirm) .text")?.lang ?? "";
+}
+
 export function startTalk() {
   byId("composer").onsubmit = (event) => {
     event.preventDefault();
@@ -100,7 +105,7 @@ function replyParts({ reply, sentence, seconds, announcements }) {
 
 /** In a question, an indented line is a call to confirm, or a choice that has its own button. */
 function lines({ text, outcome, confirmation }) {
-  const parts = text.split("\n");
+  const parts = text.split("\n").map((line) => (line.startsWith("  ") ? line : line.replace(/ \?$/, "\u00a0?")));
   if (confirmation) return parts.map((line) => (line.startsWith("  ") ? h("code.call", {}, line.trim()) : line));
   return outcome === "ask" ? parts.filter((line) => !line.startsWith("  ")).join("\n") : text;
 }

@@ -3,7 +3,7 @@
 import { api } from "./api.js";
 import { h, literal, riskBadge, word } from "./dom.js";
 
-const MOST_CANDIDATES = 4;
+const MOST_CANDIDATES = 3;
 const MOST_SIGNALS = 5;
 const CORRECTABLE = [null, "no_tool", "question", "statement"]; // a negation, say, is no example of its action
 
@@ -31,7 +31,7 @@ function heading(candidate, button) {
     "div.candidate",
     {},
     h("code", {}, candidate.tool),
-    h("meter", { value: candidate.probability, ariaHidden: "true" }),
+    h("progress", { value: candidate.probability, ariaHidden: "true" }),
     h("span.figure", {}, percent),
     button || riskBadge(candidate.risk),
   );
