@@ -19,8 +19,10 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "route": ("deixis.front.cli_route:main", "decide sentences on a table given as files; runs nothing"),
     "demo": ("deixis.front.cli_demo:main", "try a simulated home"),
     "serve": ("deixis.front.serve.command:main", "stay warm, and serve the web page and the model endpoint"),
+    "listen": ("deixis.front.voice.command:main", "take spoken sentences, and speak the replies"),
     "notes": ("deixis.front.cli_notes:main", "answer a question from your notes"),
     "teach": ("deixis.front.cli_teach:main", "have a model write examples for weak tools, and review them"),
+    "lab": ("deixis.lab.cli:main", "measure how well your tools are understood, and improve it"),
     "completion": ("deixis.front.cli_completion:main", "print the completion script for bash, zsh or fish"),
 }
 SENTENCE = "deixis.front.cli_say:main"

@@ -1,4 +1,4 @@
-"""Speech in and out. Only `settings`, `words` and `command` may be imported without the voice extra."""
+"""Speech in and out. `audio`, `devices`, `dialogue` and `whisper` cannot be imported without the voice extra."""
 
 from importlib.util import find_spec
 

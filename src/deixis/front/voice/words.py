@@ -37,13 +37,15 @@ def _listed(key: str) -> list[str]:
 
 
 def is_phantom(text: str) -> bool:
-    """Whether this is what Whisper writes for noise: credits, a sign-off, a caption such as [music], or a loop."""
+    """Whether this is what Whisper writes for noise: credits, a sign-off, a [caption], a loop, or its own prompt."""
     said = words(text)
     if not said or re.fullmatch(r"\W*[\[(*♪].*[\])*♪]\W*", text):
         return True
     if len(said) >= 8 and len(set(said)) <= len(said) / 3:
         return True
     plain = " ".join(said)
+    if len(said) >= 3 and any(plain in " ".join(words(primer)) for primer in _listed("primer")):
+        return True
     return any(re.search(pattern, plain) for pattern in _listed("phantoms"))
 
 
