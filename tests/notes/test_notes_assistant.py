@@ -14,7 +14,9 @@ from deixis.table.toolbox import Toolbox
 @pytest.fixture
 def config(tmp_path):
     (tmp_path / "Boiler.md").write_text("# Boiler\nThe manual is in the drawer.\nIf it whistles, turn off the lamp.\n")
-    return Config({"builtins": {"enabled": False}, "notes": {"folders": [str(tmp_path)], "journal": str(tmp_path / "Journal.md")}})
+    return Config(
+        {"builtins": {"enabled": False}, "notes": {"folders": [str(tmp_path)], "journal": str(tmp_path / "Journal.md")}}
+    )
 
 
 @pytest.fixture
