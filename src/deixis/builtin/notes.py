@@ -35,7 +35,7 @@ def part(config: Config) -> Part | None:
     assert notes
 
     def answer(asked: Consultation) -> Result:
-        return quoted(notes, asked.decision.text, _in_tenths(asked.job))
+        return quoted(notes, asked.decision.text, in_tenths(asked.job))
 
     def search(query: str, job: Job) -> Result:
         result = quoted(notes, query, job)
@@ -132,7 +132,7 @@ def quoted(notes: "Notes", question: str, job: Job) -> Result:
     return Result(Status.DONE if found.quoted else Status.FAILED, found.worded(), found.to_json(), worded=True)
 
 
-def _in_tenths(job: Job) -> Job:
+def in_tenths(job: Job) -> Job:
     """Outside a call, each piece of news is a line on the screen."""
     told: set[int] = set()
 

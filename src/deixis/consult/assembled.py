@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
-from deixis.builtin.notes import _in_tenths, quoted, toolbox
+from deixis.builtin.notes import in_tenths, quoted, toolbox
 from deixis.config import Config
 from deixis.consult import answers
 from deixis.consult.escalation import Escalation
@@ -36,7 +36,7 @@ def part(config: Config) -> Part:
     def answer(asked: Consultation) -> Result | Decision | None:
         result = None
         if notes:
-            result = _from_notes(config, cascade, notes, asked.decision.text, _in_tenths(asked.job), asked.notice)
+            result = _from_notes(config, cascade, notes, asked.decision.text, in_tenths(asked.job), asked.notice)
             if result.status is not Status.FAILED or not result.data or asked.job.cancelled.is_set():
                 return result
         return (escalation.propose(asked.decision, asked.router) if escalation else None) or result

@@ -70,7 +70,9 @@ def _ollama_body(tier: Tier, options: Json) -> Json:
 
 def _ollama(tier: Tier, prompt: Prompt, post: Callable[[str, Json], Any]) -> tuple[Completion, object]:
     longest = prompt.longest_reply + tier.reasoning_tokens
-    body = _ollama_body(tier, {"temperature": prompt.temperature, "seed": SEED, "num_predict": longest})
+    # Its default penalty on repetition keeps a model from copying a name out of the prompt.
+    options = {"temperature": prompt.temperature, "seed": SEED, "num_predict": longest, "repeat_penalty": 1}
+    body = _ollama_body(tier, options)
     body |= _shared(prompt) | {"truncate": False}
     if not tier.reasoning_tokens:
         body["think"] = False
