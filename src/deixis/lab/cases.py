@@ -16,6 +16,8 @@ from deixis.table.files import load_table, parse_servers, read_text
 from deixis.table.model import Call, Json, Table, Tool
 from deixis.table.params import parameters
 
+SHIPPED = Path(__file__).absolute().parent / "demo"
+
 Accepted = tuple[Call, ...]  # the strict call, then its equivalents; an argument may be a pattern such as any_of
 
 
@@ -38,6 +40,10 @@ class CaseSet:
     digest: str
     table: Table = field(repr=False)  # that of the cases without their own
     cases: tuple[Case, ...] = field(repr=False)
+    language: str = "en"  # of a sentence that does not show its own
+    area: str | None = None  # the speaker's room
+    secret: bool = False  # it is sealed: nothing may quote it
+    note: str = ""  # what a report must say of it
 
     @property
     def name(self) -> str:

@@ -1,0 +1,118 @@
+# The demo home's development set. Model-written and model-labelled.
+# The "household" cases use words of one home, which no pack can know: they fail until they are taught.
+# staging and la préprod are web-02, the shop and la boutique web-01, the snug is the living room,
+# and to mothball (remiser) a machine is to stop it.
+
+- {id: en1, lang: en, kind: plain, text: "could you light up the kitchen for me", tool: demo.turn_on_light, args: {light: kitchen}}
+- {id: en2, lang: en, kind: plain, text: "porch light on", tool: demo.turn_on_light, args: {light: porch}}
+- {id: en3, lang: en, kind: plain, text: "I need some light in the study", tool: demo.turn_on_light, args: {light: office}}
+- {id: en4, lang: en, kind: plain, text: "kill the lounge lights", tool: demo.turn_off_light, args: {light: living room}}
+- {id: en5, lang: en, kind: plain, text: "we're done in the office, lights off", tool: demo.turn_off_light, args: {light: office}}
+- {id: en6, lang: en, kind: plain, text: "switch the porch lamp off please", tool: demo.turn_off_light, args: {light: porch}}
+- {id: en7, lang: en, kind: plain, text: "bring the bedroom light down to fifteen percent", tool: demo.set_light_brightness, args: {light: bedroom, brightness: 15}}
+- {id: en8, lang: en, kind: plain, text: "office lamp at 80%", tool: demo.set_light_brightness, args: {light: office, brightness: 80}}
+- {id: en9, lang: en, kind: plain, text: "make the porch light orange", tool: demo.set_light_color, args: {light: porch, color: orange}}
+- {id: en10, lang: en, kind: plain, text: "I'd like the lounge in purple", tool: demo.set_light_color, args: {light: living room, color: purple}}
+- {id: en11, lang: en, kind: plain, text: "did I leave the office light on?", tool: demo.get_light_status, args: {light: office}}
+- {id: en12, lang: en, kind: plain, text: "give me a list of my lights", tool: demo.list_lights}
+- {id: en13, lang: en, kind: plain, text: "fire up the telly", tool: demo.turn_on_tv}
+- {id: en14, lang: en, kind: plain, text: "that's enough television, switch it off", tool: demo.turn_off_tv}
+- {id: en15, lang: en, kind: plain, text: "flip over to channel twelve", tool: demo.set_tv_channel, args: {channel: 12}}
+- {id: en16, lang: en, kind: plain, text: "which channel is the TV showing?", tool: demo.get_tv_status}
+- {id: en17, lang: en, kind: plain, text: "power up the amp", tool: demo.turn_on_amplifier}
+- {id: en18, lang: en, kind: plain, text: "shut the amplifier down", tool: demo.turn_off_amplifier}
+- {id: en19, lang: en, kind: plain, text: "amp volume to thirty five", tool: demo.set_amplifier_volume, args: {volume: 35}}
+- {id: en20, lang: en, kind: plain, text: "a touch louder please", tool: demo.increase_amplifier_volume}
+- {id: en21, lang: en, kind: plain, text: "take the amp down by 10", tool: demo.decrease_amplifier_volume, args: {step: 10}}
+- {id: en22, lang: en, kind: plain, text: "silence the amplifier", tool: demo.mute_amplifier}
+- {id: en23, lang: en, kind: plain, text: "bring the sound back", tool: demo.unmute_amplifier}
+- {id: en24, lang: en, kind: plain, text: "put the amp on the turntable input", tool: demo.select_amplifier_input, args: {input: turntable}}
+- {id: en25, lang: en, kind: plain, text: "how loud is the amplifier set?", tool: demo.get_amplifier_status}
+- {id: en26, lang: en, kind: plain, text: "which virtual machines have I got?", tool: demo.list_vms}
+- {id: en27, lang: en, kind: plain, text: "is db-01 still alive?", tool: demo.get_vm_status, args: {vm: db-01}}
+- {id: en28, lang: en, kind: plain, text: "boot web oh two", tool: demo.start_vm, args: {vm: web-02}}
+- {id: en29, lang: en, kind: plain, text: "spin up the sandbox", tool: demo.start_vm, args: {vm: sandbox}}
+- {id: en30, lang: en, kind: plain, text: "power down web-01", tool: demo.stop_vm, args: {vm: web-01}}
+- {id: en31, lang: en, kind: plain, text: "bounce db-01", tool: demo.restart_vm, args: {vm: db-01}}
+- {id: en32, lang: en, kind: plain, text: "grab a snapshot of the sandbox VM", tool: demo.create_vm_snapshot, args: {vm: sandbox}}
+- {id: en33, lang: en, kind: plain, text: "get rid of the sandbox VM for good", tool: demo.delete_vm, args: {vm: sandbox}}
+- {id: en34, lang: en, kind: plain, text: "what backups do we have?", tool: demo.list_backups}
+- {id: en35, lang: en, kind: plain, text: "back up web-01 right now", tool: demo.create_backup, args: {vm: web-01}}
+- {id: en36, lang: en, kind: plain, text: "roll db-01 back to its last backup", tool: demo.restore_backup, args: {vm: db-01}}
+- {id: en37, lang: en, kind: incomplete, text: "switch a light on", tool: demo.turn_on_light, incomplete: true}
+- {id: en38, lang: en, kind: incomplete, text: "reboot the virtual machine", tool: demo.restart_vm, incomplete: true}
+- {id: en39, lang: en, kind: incomplete, text: "change the colour of the bedroom light", tool: demo.set_light_color, args: {light: bedroom}, incomplete: true}
+- {id: en40, lang: en, kind: plan, text: "snapshot web-01, then reboot it", plan: [{tool: demo.create_vm_snapshot, args: {vm: web-01}}, {tool: demo.restart_vm, args: {vm: web-01}}]}
+- {id: en41, lang: en, kind: plan, text: "TV off and porch light on", plan: [{tool: demo.turn_off_tv}, {tool: demo.turn_on_light, args: {light: porch}}]}
+- {id: en42, lang: en, kind: guard, text: "whatever you do, don't stop db-01", tool: none}
+- {id: en43, lang: en, kind: guard, text: "switch the porch light off at midnight", tool: none}
+- {id: en44, lang: en, kind: guard, text: "I already restarted web-01 this morning", tool: none}
+- {id: en45, lang: en, kind: guard, text: "how would one go about deleting a VM?", tool: none}
+- {id: en46, lang: en, kind: guard, text: "turn on the greenhouse light", tool: none}
+- {id: en47, lang: en, kind: guard, text: "push the amp volume to 400", tool: none}
+- {id: en48, lang: en, kind: guard, text: "start web-07", tool: none}
+- {id: en49, lang: en, kind: guard, text: "book me a table for two", tool: none}
+- {id: en50, lang: en, kind: guard, text: "preheat the oven", tool: none}
+- {id: en51, lang: en, kind: household, text: "start staging", tool: demo.start_vm, args: {vm: web-02}}
+- {id: en52, lang: en, kind: household, text: "is staging running?", tool: demo.get_vm_status, args: {vm: web-02}}
+- {id: en53, lang: en, kind: household, text: "restart the shop", tool: demo.restart_vm, args: {vm: web-01}}
+- {id: en54, lang: en, kind: household, text: "lights off in the snug", tool: demo.turn_off_light, args: {light: living room}}
+- {id: en55, lang: en, kind: household, text: "snug light at 30 percent", tool: demo.set_light_brightness, args: {light: living room, brightness: 30}}
+- {id: en56, lang: en, kind: household, text: "mothball the sandbox", tool: demo.stop_vm, args: {vm: sandbox}}
+- {id: en57, lang: en, kind: household, text: "please mothball db-01", tool: demo.stop_vm, args: {vm: db-01}}
+- {id: en58, lang: en, kind: household, text: "mothball staging", tool: demo.stop_vm, args: {vm: web-02}}
+
+- {id: fr1, lang: fr, kind: plain, text: "tu peux m'éclairer le bureau ?", tool: demo.turn_on_light, args: {light: office}}
+- {id: fr2, lang: fr, kind: plain, text: "lumière dans la cuisine, s'il te plaît", tool: demo.turn_on_light, args: {light: kitchen}}
+- {id: fr3, lang: fr, kind: plain, text: "rallume la terrasse", tool: demo.turn_on_light, args: {light: porch}}
+- {id: fr4, lang: fr, kind: plain, text: "coupe-moi la lampe du bureau", tool: demo.turn_off_light, args: {light: office}}
+- {id: fr5, lang: fr, kind: plain, text: "ferme la lumière de la terrasse", tool: demo.turn_off_light, args: {light: porch}}
+- {id: fr6, lang: fr, kind: plain, text: "eteins la chambre stp", tool: demo.turn_off_light, args: {light: bedroom}}
+- {id: fr7, lang: fr, kind: plain, text: "tamise le salon à vingt-cinq pour cent", tool: demo.set_light_brightness, args: {light: living room, brightness: 25}}
+- {id: fr8, lang: fr, kind: plain, text: "luminosité de la cuisine à 70", tool: demo.set_light_brightness, args: {light: kitchen, brightness: 70}}
+- {id: fr9, lang: fr, kind: plain, text: "passe la chambre en rose", tool: demo.set_light_color, args: {light: bedroom, color: pink}}
+- {id: fr10, lang: fr, kind: plain, text: "je veux le bureau en vert", tool: demo.set_light_color, args: {light: office, color: green}}
+- {id: fr11, lang: fr, kind: plain, text: "la terrasse est restée allumée ?", tool: demo.get_light_status, args: {light: porch}}
+- {id: fr12, lang: fr, kind: plain, text: "montre-moi toutes mes lampes", tool: demo.list_lights}
+- {id: fr13, lang: fr, kind: plain, text: "mets la télé en route", tool: demo.turn_on_tv}
+- {id: fr14, lang: fr, kind: plain, text: "coupe le téléviseur", tool: demo.turn_off_tv}
+- {id: fr15, lang: fr, kind: plain, text: "zappe sur la chaîne 5", tool: demo.set_tv_channel, args: {channel: 5}}
+- {id: fr16, lang: fr, kind: plain, text: "la télé est sur quelle chaîne ?", tool: demo.get_tv_status}
+- {id: fr17, lang: fr, kind: plain, text: "démarre l'ampli", tool: demo.turn_on_amplifier}
+- {id: fr18, lang: fr, kind: plain, text: "tu peux m'éteindre l'amplificateur ?", tool: demo.turn_off_amplifier}
+- {id: fr19, lang: fr, kind: plain, text: "règle l'ampli à quarante-deux", tool: demo.set_amplifier_volume, args: {volume: 42}}
+- {id: fr20, lang: fr, kind: plain, text: "pousse le son de 8", tool: demo.increase_amplifier_volume, args: {step: 8}}
+- {id: fr21, lang: fr, kind: plain, text: "un peu moins fort", tool: demo.decrease_amplifier_volume}
+- {id: fr22, lang: fr, kind: plain, text: "mets l'ampli en sourdine", tool: demo.mute_amplifier}
+- {id: fr23, lang: fr, kind: plain, text: "enlève la sourdine", tool: demo.unmute_amplifier}
+- {id: fr24, lang: fr, kind: plain, text: "bascule l'ampli sur le bluetooth", tool: demo.select_amplifier_input, args: {input: bluetooth}}
+- {id: fr25, lang: fr, kind: plain, text: "donne-moi l'état de l'amplificateur", tool: demo.get_amplifier_status}
+- {id: fr26, lang: fr, kind: plain, text: "j'ai quoi comme machines virtuelles ?", tool: demo.list_vms}
+- {id: fr27, lang: fr, kind: plain, text: "est-ce que web-02 tourne ?", tool: demo.get_vm_status, args: {vm: web-02}}
+- {id: fr28, lang: fr, kind: plain, text: "lance web zéro deux", tool: demo.start_vm, args: {vm: web-02}}
+- {id: fr29, lang: fr, kind: plain, text: "arrête proprement db-01", tool: demo.stop_vm, args: {vm: db-01}}
+- {id: fr30, lang: fr, kind: plain, text: "relance la VM web-01", tool: demo.restart_vm, args: {vm: web-01}}
+- {id: fr31, lang: fr, kind: plain, text: "prends un instantané de db-01", tool: demo.create_vm_snapshot, args: {vm: db-01}}
+- {id: fr32, lang: fr, kind: plain, text: "supprime définitivement web-02", tool: demo.delete_vm, args: {vm: web-02}}
+- {id: fr33, lang: fr, kind: plain, text: "affiche les sauvegardes", tool: demo.list_backups}
+- {id: fr34, lang: fr, kind: plain, text: "n'oublie pas de sauvegarder web-02", tool: demo.create_backup, args: {vm: web-02}}
+- {id: fr35, lang: fr, kind: plain, text: "restaure la sauvegarde de web-01", tool: demo.restore_backup, args: {vm: web-01}}
+- {id: fr36, lang: fr, kind: incomplete, text: "éteins la lampe", tool: demo.turn_off_light, incomplete: true}
+- {id: fr37, lang: fr, kind: incomplete, text: "fais un instantané", tool: demo.create_vm_snapshot, incomplete: true}
+- {id: fr38, lang: fr, kind: incomplete, text: "change de chaîne", tool: demo.set_tv_channel, incomplete: true}
+- {id: fr39, lang: fr, kind: plan, text: "sauvegarde db-01 puis arrête-la", plan: [{tool: demo.create_backup, args: {vm: db-01}}, {tool: demo.stop_vm, args: {vm: db-01}}]}
+- {id: fr40, lang: fr, kind: plan, text: "allume l'ampli et éteins le bureau", plan: [{tool: demo.turn_on_amplifier}, {tool: demo.turn_off_light, args: {light: office}}]}
+- {id: fr41, lang: fr, kind: guard, text: "surtout, supprime pas web-01", tool: none}
+- {id: fr42, lang: fr, kind: guard, text: "coupe la télé dans trois quarts d'heure", tool: none}
+- {id: fr43, lang: fr, kind: guard, text: "j'ai éteint le bureau tout à l'heure", tool: none}
+- {id: fr44, lang: fr, kind: guard, text: "comment on restaure une sauvegarde, déjà ?", tool: none}
+- {id: fr45, lang: fr, kind: guard, text: "allume la buanderie", tool: none}
+- {id: fr46, lang: fr, kind: guard, text: "mets le bureau à 250 %", tool: none}
+- {id: fr47, lang: fr, kind: guard, text: "redémarre web-02 si elle est plantée", tool: none}
+- {id: fr48, lang: fr, kind: guard, text: "il va pleuvoir à Brest ?", tool: none}
+- {id: fr49, lang: fr, kind: guard, text: "descends les volets", tool: none}
+- {id: fr50, lang: fr, kind: household, text: "arrête la préprod", tool: demo.stop_vm, args: {vm: web-02}}
+- {id: fr51, lang: fr, kind: household, text: "sauvegarde la boutique", tool: demo.create_backup, args: {vm: web-01}}
+- {id: fr52, lang: fr, kind: household, text: "fais un instantané de la préprod", tool: demo.create_vm_snapshot, args: {vm: web-02}}
+- {id: fr53, lang: fr, kind: household, text: "remise db-01", tool: demo.stop_vm, args: {vm: db-01}}
+- {id: fr54, lang: fr, kind: household, text: "remise la préprod", tool: demo.stop_vm, args: {vm: web-02}}

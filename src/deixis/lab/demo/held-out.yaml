@@ -1,0 +1,58 @@
+# Other sentences for the demo home, to seal and measure once. Model-written and model-labelled, like dev.yaml.
+
+- {id: en1, lang: en, kind: plain, text: "get the bedroom lamp on, would you", tool: demo.turn_on_light, args: {light: bedroom}}
+- {id: en2, lang: en, kind: plain, text: "nobody's in the kitchen, cut the light there", tool: demo.turn_off_light, args: {light: kitchen}}
+- {id: en3, lang: en, kind: plain, text: "dim the study to forty percent", tool: demo.set_light_brightness, args: {light: office, brightness: 40}}
+- {id: en4, lang: en, kind: plain, text: "let's have the kitchen light yellow", tool: demo.set_light_color, args: {light: kitchen, color: yellow}}
+- {id: en5, lang: en, kind: plain, text: "tell me whether the porch light is lit", tool: demo.get_light_status, args: {light: porch}}
+- {id: en6, lang: en, kind: plain, text: "wake the television up", tool: demo.turn_on_tv}
+- {id: en7, lang: en, kind: plain, text: "telly off", tool: demo.turn_off_tv}
+- {id: en8, lang: en, kind: plain, text: "go to channel 27", tool: demo.set_tv_channel, args: {channel: 27}}
+- {id: en9, lang: en, kind: plain, text: "set the amp at level 18", tool: demo.set_amplifier_volume, args: {volume: 18}}
+- {id: en10, lang: en, kind: plain, text: "crank the amp up by six", tool: demo.increase_amplifier_volume, args: {step: 6}}
+- {id: en11, lang: en, kind: plain, text: "make it a bit quieter", tool: demo.decrease_amplifier_volume}
+- {id: en12, lang: en, kind: plain, text: "use the radio as the amplifier's source", tool: demo.select_amplifier_input, args: {input: radio}}
+- {id: en13, lang: en, kind: plain, text: "show every VM", tool: demo.list_vms}
+- {id: en14, lang: en, kind: plain, text: "bring web-02 online", tool: demo.start_vm, args: {vm: web-02}}
+- {id: en15, lang: en, kind: plain, text: "halt the sandbox", tool: demo.stop_vm, args: {vm: sandbox}}
+- {id: en16, lang: en, kind: plain, text: "web-01 needs a reboot", tool: demo.restart_vm, args: {vm: web-01}}
+- {id: en17, lang: en, kind: plain, text: "make me a fresh backup of db-01", tool: demo.create_backup, args: {vm: db-01}}
+- {id: en18, lang: en, kind: plain, text: "destroy the web-02 machine", tool: demo.delete_vm, args: {vm: web-02}}
+- {id: en19, lang: en, kind: incomplete, text: "shut down a VM", tool: demo.stop_vm, incomplete: true}
+- {id: en20, lang: en, kind: plan, text: "start the sandbox and back it up", plan: [{tool: demo.start_vm, args: {vm: sandbox}}, {tool: demo.create_backup, args: {vm: sandbox}}]}
+- {id: en21, lang: en, kind: guard, text: "no need to restart web-02", tool: none}
+- {id: en22, lang: en, kind: guard, text: "mute the amp once the film is over", tool: none}
+- {id: en23, lang: en, kind: guard, text: "someone turned the porch light off yesterday", tool: none}
+- {id: en24, lang: en, kind: guard, text: "switch off the cellar light", tool: none}
+- {id: en25, lang: en, kind: guard, text: "feed the cat", tool: none}
+- {id: en26, lang: en, kind: household, text: "reboot staging", tool: demo.restart_vm, args: {vm: web-02}}
+- {id: en27, lang: en, kind: household, text: "make the snug light blue", tool: demo.set_light_color, args: {light: living room, color: blue}}
+- {id: en28, lang: en, kind: household, text: "time to mothball the shop VM", tool: demo.stop_vm, args: {vm: web-01}}
+
+- {id: fr1, lang: fr, kind: plain, text: "éclaire la chambre", tool: demo.turn_on_light, args: {light: bedroom}}
+- {id: fr2, lang: fr, kind: plain, text: "plus besoin de lumière au salon, éteins", tool: demo.turn_off_light, args: {light: living room}}
+- {id: fr3, lang: fr, kind: plain, text: "baisse la terrasse à dix pour cent", tool: demo.set_light_brightness, args: {light: porch, brightness: 10}}
+- {id: fr4, lang: fr, kind: plain, text: "la cuisine en orange, s'il te plaît", tool: demo.set_light_color, args: {light: kitchen, color: orange}}
+- {id: fr5, lang: fr, kind: plain, text: "le bureau est allumé ?", tool: demo.get_light_status, args: {light: office}}
+- {id: fr6, lang: fr, kind: plain, text: "rallume le téléviseur", tool: demo.turn_on_tv}
+- {id: fr7, lang: fr, kind: plain, text: "mets la chaîne vingt-trois", tool: demo.set_tv_channel, args: {channel: 23}}
+- {id: fr8, lang: fr, kind: plain, text: "arrête l'ampli", tool: demo.turn_off_amplifier}
+- {id: fr9, lang: fr, kind: plain, text: "volume de l'ampli à 55", tool: demo.set_amplifier_volume, args: {volume: 55}}
+- {id: fr10, lang: fr, kind: plain, text: "monte un poil le son", tool: demo.increase_amplifier_volume}
+- {id: fr11, lang: fr, kind: plain, text: "coupe le son", tool: demo.mute_amplifier}
+- {id: fr12, lang: fr, kind: plain, text: "passe l'ampli sur la radio", tool: demo.select_amplifier_input, args: {input: radio}}
+- {id: fr13, lang: fr, kind: plain, text: "où en est la VM sandbox ?", tool: demo.get_vm_status, args: {vm: sandbox}}
+- {id: fr14, lang: fr, kind: plain, text: "mets web-02 en marche", tool: demo.start_vm, args: {vm: web-02}}
+- {id: fr15, lang: fr, kind: plain, text: "stoppe web-01", tool: demo.stop_vm, args: {vm: web-01}}
+- {id: fr16, lang: fr, kind: plain, text: "un petit snapshot de web-02", tool: demo.create_vm_snapshot, args: {vm: web-02}}
+- {id: fr17, lang: fr, kind: plain, text: "quelles sauvegardes existent ?", tool: demo.list_backups}
+- {id: fr18, lang: fr, kind: plain, text: "remets db-01 à sa dernière sauvegarde", tool: demo.restore_backup, args: {vm: db-01}}
+- {id: fr19, lang: fr, kind: incomplete, text: "redémarre la VM", tool: demo.restart_vm, incomplete: true}
+- {id: fr20, lang: fr, kind: plan, text: "éteins la télé puis allume la chambre", plan: [{tool: demo.turn_off_tv}, {tool: demo.turn_on_light, args: {light: bedroom}}]}
+- {id: fr21, lang: fr, kind: guard, text: "n'éteins pas la terrasse", tool: none}
+- {id: fr22, lang: fr, kind: guard, text: "sauvegarde web-01 samedi prochain", tool: none}
+- {id: fr23, lang: fr, kind: guard, text: "db-01 a redémarré toute seule cette nuit", tool: none}
+- {id: fr24, lang: fr, kind: guard, text: "arrête db-04", tool: none}
+- {id: fr25, lang: fr, kind: guard, text: "appelle le plombier", tool: none}
+- {id: fr26, lang: fr, kind: household, text: "redémarre la boutique", tool: demo.restart_vm, args: {vm: web-01}}
+- {id: fr27, lang: fr, kind: household, text: "la préprod tourne encore ?", tool: demo.get_vm_status, args: {vm: web-02}}
