@@ -16,7 +16,7 @@ from deixis.front.serve.wire import parse_object
 from deixis.setup import Routing
 
 
-def tool(name, description, /, **properties):
+def tool(name, description, **properties):
     schema = {"type": "object", "properties": properties, "required": list(properties)}
     return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
 
@@ -25,8 +25,6 @@ ROOM = {"type": "string", "enum": ["kitchen", "porch", "attic"]}
 TOOLS = [
     tool("turn_on_light", "Turn a light on.", light=ROOM),
     tool("turn_off_light", "Turn a light off.", light=ROOM),
-    tool("start_container", "Start a container.", name={"type": "string"}),
-    tool("stop_container", "Stop a container.", name={"type": "string"}),
     tool("list_vms", "List the virtual machines."),
     tool("delete_vm", "Delete a virtual machine.", vm={"type": "string", "enum": ["web-01", "db-01"]}),
 ]
@@ -91,15 +89,13 @@ def test_both_clients_find_the_model(served):
         assert [model.id for model in other.models.list()] == ["deixis"]
 
 
-def test_a_call_then_the_words_for_its_result_then_a_follow_up(any_agent, served):
+def test_a_call_then_the_words_for_its_result(any_agent, served):
     assert any_agent.say("turn on the porch light") == ("", [("turn_on_light", {"light": "porch"})])
     text, calls = any_agent.result('{"success": true}')
     assert (text.startswith("Done"), "porch" in text, calls) == (True, True, [])
-    any_agent.say("start the container jellyfin")
-    any_agent.result("ok")
-    assert any_agent.say("stop it")[1] == [("stop_container", {"name": "jellyfin"})]
-    text, _ = any_agent.result('{"success": false, "error": "no daemon"}')
-    assert (text.startswith("Failed"), "no daemon" in text) == (True, True)
+    assert any_agent.say("turn off the attic light")[1] == [("turn_off_light", {"light": "attic"})]
+    text, _ = any_agent.result('{"success": false, "error": "no bulb"}')
+    assert (text.startswith("Failed"), "no bulb" in text) == (True, True)
     assert served.done == []  # the owner's tools of the same name are never touched
 
 

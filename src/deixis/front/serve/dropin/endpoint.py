@@ -1,6 +1,5 @@
 """The next message of a chat: a call for the client to run, a question, or the words for a result."""
 
-
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 

@@ -28,7 +28,8 @@ def worded(reply: Reply, setting: Setting) -> str:
             )
         elif setting.home and isinstance(asked, AskArgument) and reply.choices:
             unknown = say(language, "talk.unknown_name", name=asked.unknown) + " " if asked.unknown else ""
-            text = unknown + say(language, "serve.which_name", names=", ".join(one.label for one in reply.choices))
+            names = ", ".join(one.label for one in reply.choices) + "…" * (len(asked.choices) > len(reply.choices))
+            text = unknown + say(language, "serve.which_name", names=names)
         text = re.sub(rf"\b{SERVER}\.(?=\w)", "", text)
         text += "" if text.endswith("?") else "\n" + say(language, "serve.your_choice")
     return "\n".join([*reply.notices, text, *map(str, reply.grids)])
