@@ -8,17 +8,20 @@ import numpy as np
 from deixis.models.atlas import load_atlas, load_bag
 from deixis.models.encoder import load_encoder
 from deixis.models.vectors import Remembered
+from deixis.packs.load import FITTED
+from deixis.route.bind.extract import Extractor
 from deixis.route.decision import LONGEST_SENTENCE
 from deixis.route.entries import Entry, entries
 from deixis.route.index import Index
 from deixis.route.lexicon import Lexicon, shipped_lexicon
 from deixis.route.names import Names
+from deixis.route.network import Network
 from deixis.route.profile import Profile
 from deixis.route.read import Reader
 from deixis.route.signals import Embedder, Matrix, Signal, unit
 from deixis.route.signals.actions import Actions, Values
 from deixis.route.signals.examples import Example, Examples, Lessons
-from deixis.route.signals.likeness import Inheritance, Likeness, inherited_words, kinship, tool_vectors
+from deixis.route.signals.likeness import Atlas, Inheritance, Likeness, inherited_words, kinship, tool_vectors
 from deixis.route.signals.words import Words
 from deixis.route.tokens import Token
 from deixis.table.model import Server, Table
@@ -54,6 +57,7 @@ def build_index(table: Table, tuned: bool = True) -> Index:
     rough, fine = tool_vectors(found, bag), tool_vectors(found, Remembered(encoder))
     kin = kinship(found, [(load_atlas(bag), rough), (load_atlas(encoder), fine), (load_atlas(encoder), fine)])
     inherited = inherited_words(kin, load_atlas(encoder))
+    extractor = _extractor(load_atlas(encoder))
     signals: list[Signal] = [
         Words(found, inherited, lexicon),
         Actions(found, lexicon),
@@ -78,7 +82,14 @@ def build_index(table: Table, tuned: bool = True) -> Index:
         _teacher(found, lexicon, bag, encoder),
         examples,
         profiles,
+        extractor,
     )
+
+
+@cache
+def _extractor(atlas: Atlas) -> Extractor:
+    with np.load(FITTED / "extractor.npz") as data:
+        return Extractor(Network.load(data, "extractor"), atlas.words)
 
 
 def _teacher(

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from deixis.route.bind import STEPS, require_values
 from deixis.route.bind.draft import Draft
+from deixis.route.bind.strings import give_words
 from deixis.route.bind.targets import require_targets
 from deixis.route.decide import settled
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Reason
@@ -96,7 +97,7 @@ def fill(entry: Entry, slot: Slot, reading: Reading, index: Index, context: Cont
     alone = replace(
         entry, slots=(replace(slot, param=replace(slot.param, required=True)), *siblings), name_terms=frozenset()
     )
-    draft = Draft(alone, reading, index.reader.lexicon, context)
+    draft = Draft(alone, reading, index.reader.lexicon, context, extractor=index.extractor)
     free = (
         slot.param.textual
         and not slot.kinds
@@ -111,6 +112,8 @@ def fill(entry: Entry, slot: Slot, reading: Reading, index: Index, context: Cont
     else:
         for step in STEPS:
             step(draft)
+        if free and slot.key not in draft.values and reading.tokens and not reading.verbs:
+            give_words(draft, slot, range(len(reading.tokens)))
         require_targets(draft)
         require_values(draft)
     return draft

@@ -12,11 +12,12 @@ MOST = 8
 @dataclass(frozen=True)
 class Clause:
     text: str
+    at: range  # its own tokens in the sentence
     ordered: bool  # it has a verb, or borrows one
     joined: bool  # "and" or "then" comes before it, rather than a mere pause
 
 
-def clauses(reading: Reading, lexicon: Lexicon) -> list[Clause]:
+def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozenset()) -> list[Clause]:
     """ "Set A and B to 20" gives "Set A to 20" and "Set B to 20". Numbers, names and quotations are never cut."""
     tokens, small = reading.tokens, reading.language.small
     whole = {at for part in (*reading.quantities, *reading.spans) for at in part.at}
@@ -37,7 +38,9 @@ def clauses(reading: Reading, lexicon: Lexicon) -> list[Clause]:
     listing = any(joined for _, joined in pieces)
     things = lexicon.groups["devices"] | lexicon.rooms
     targets = {at for mention in reading.mentions for at in mention.at}
-    targets |= {at for at, token in enumerate(tokens) if token.things & things and not token.verb}
+    targets |= {
+        at for at, token in enumerate(tokens) if (token.things & things or token.stem in servers) and not token.verb
+    }
     targets |= {at for span in reading.spans if span.kind != "quote" for at in span.at}
     found = []
     for number, (piece, joined) in enumerate(pieces):
@@ -53,7 +56,7 @@ def clauses(reading: Reading, lexicon: Lexicon) -> list[Clause]:
                     if tail := _tail(reading, other, targets):
                         text = f"{text} {tail}"
                         break
-        found.append(Clause(text, ordered, joined))
+        found.append(Clause(text, piece, ordered, joined))
     return found
 
 

@@ -11,6 +11,7 @@ from deixis.route.tokens import Token
 from deixis.table import prose
 from deixis.table.model import Json, Kind, Server, Tool
 from deixis.table.params import Param, parameters
+from deixis.table.validate import properties
 
 Terms = frozenset[str]
 
@@ -26,6 +27,7 @@ class Slot:
     param: Param
     words: tuple[str, ...]  # of its name
     parts: tuple[Terms, ...]  # what says its name in a sentence
+    calling: Terms  # the telling ones among those
     about: Terms  # the terms of its description
     roles: frozenset[str]
     unit: str
@@ -54,6 +56,7 @@ class Entry:
     texts: tuple[str, str]  # for the encoders: alone, and with its server
     actions: frozenset[str]
     other_actions: frozenset[str]  # of its description and its options
+    near_actions: frozenset[str]  # every action that it accounts for
     name_verbs: tuple[frozenset[str], ...]
     name_parts: tuple[Terms, ...]  # the words of its name, actions aside
     name_terms: Terms
@@ -86,11 +89,13 @@ def entries(
         name, said = _named(facet.name, lexicon), lexicon.analyse(facet.summary)
         actions = _actions(name, said, lexicon)
         parts = _parts(token for token in name if token.things or not token.actions & actions)
+        others = frozenset(action for token in (*name, *said) if not token.follows for action in token.actions)
         yield Entry(
             tool, facet.preset, slots,
             (tool_text(facet.name, facet.summary), tool_text(facet.name, facet.summary, about)),
             actions,
-            frozenset(action for token in (*name, *said) if not token.follows for action in token.actions) - actions,
+            others - actions,
+            others.union(actions, {"set"}, *(lexicon.kin.get(action, ()) for action in actions)),
             tuple(token.actions for token in _named(tool.name, lexicon) if token.verb and not token.things),
             parts, terms_of(name), server_terms, terms_of(said),
             terms_of([*name, *said]) | server_terms | whole | slot_terms,
@@ -106,7 +111,7 @@ def _parts(tokens: Iterable[Token], acting: bool = False) -> tuple[Terms, ...]:
     parts: list[Terms] = []
     for token in tokens:
         terms = with_actions(token) if acting else token.terms
-        if token.follows and parts:
+        if token.follows and parts and not acting:
             parts[-1] |= terms
         elif terms:
             parts.append(terms)
@@ -145,7 +150,7 @@ def _facets(tool: Tool, summary: str, slots: tuple[Slot, ...], lexicon: Lexicon)
         if slot.key in tool.fixed or slot.param.is_list or slot.param.parent:
             continue
         ways = _ways(slot, name, lexicon)
-        if ways and (slot.param.required or "action" in slot.words or set(ways) <= {"increase", "decrease"}):
+        if ways and (slot.param.required or "operation" in slot.roles or set(ways) <= {"increase", "decrease"}):
             facets = [
                 Facet(f"{verb} {subject}", f"{verb} {subject}", {slot.key: value}) for verb, value in ways.items()
             ]
@@ -189,6 +194,14 @@ def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon,
         roles.add("url")
     elif param.format == "email":
         roles.add("email")
+    if (
+        param.textual
+        and not param.closed
+        and roles & {"origin", "goal"}
+        and _handles_paths(tool, lexicon)
+        and len(words) == 1
+    ):
+        roles.add("path")
     if "zone" in roles or "iana" in said:
         roles = roles - {"clock", "text"} | {"zone"}
     if param.numeric and said & lexicon.roles["signed"]:
@@ -204,7 +217,13 @@ def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon,
     kinds = tuple(kind for kind in inventory if kind.fills(tool.id, param.parent or param.name))
     parts = _parts(lexicon.analyse(" ".join(words)), acting=True)
     unit = next((unit for unit in units if unit != "notch"), "")
-    return Slot(param, words, parts, terms_of(described), frozenset(roles), unit, options, kinds)
+    vague = {term for thing in lexicon.groups["vague"] for term in (thing, f"#{thing}")}
+    calling = frozenset().union(*([part for part in parts if part.isdisjoint(vague)] or parts))
+    return Slot(param, words, parts, calling, terms_of(described), frozenset(roles), unit, options, kinds)
+
+
+def _handles_paths(tool: Tool, lexicon: Lexicon) -> bool:
+    return not lexicon.roles["path"].isdisjoint(spaced(" ".join(properties(tool))).split())
 
 
 def _speaks_code(tool: Tool, lexicon: Lexicon) -> bool:

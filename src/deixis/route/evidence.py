@@ -45,6 +45,7 @@ def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
     reading, tokens, lexicon = draft.reading, draft.reading.tokens, draft.lexicon
     counted = {at for quantity in reading.quantities for at in quantity.at}
     content = [at for at, token in enumerate(tokens) if token.content and not token.follows]
+    counted |= {at for place in reading.cues.get("remember", ()) for at in place}
     foreign = [at for at in content if at not in draft.used and at not in counted and not draft.explains(tokens[at])]
     customary = [tokens[at] for at in foreign if tokens[at].terms & usual]
     left = [at for at in foreign if not tokens[at].terms & usual]
@@ -86,7 +87,11 @@ def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
         log1p(len(customary)),
         bool(draft.entry.preset),
     ]
-    figures = [q for q in numbers if not q.vague and not (q.unit == "notch" and q.value == 1)]
+    figures = [
+        q
+        for q in numbers
+        if not q.vague and not (q.unit in ("notch", "second") and q.value <= 1 + (q.unit == "second" and not q.marker))
+    ]
     dropped = [
         *(
             mention.at

@@ -34,8 +34,8 @@ def refusal(draft: Draft, risk: Risk, habits: frozenset[str]) -> tuple[Reason, s
         if places := _standing(draft, "exception", habits):
             return Reason.EXCEPTION, reading.said(range(places[0].start, len(reading.tokens)))
         told = _standing(draft, "statement", habits) or _standing(draft, "past", habits)
-        if told and not ordered and any(token.past for token in reading.tokens):
-            return Reason.QUESTION if "question" in reading.cues else Reason.STATEMENT, reading.said(told[0])
+        if told and not ordered and "question" not in reading.cues and any(token.past for token in reading.tokens):
+            return Reason.STATEMENT, reading.said(told[0])
         if (
             (places := _standing(draft, "later", habits))
             and entry.actions & groups["immediate"]
@@ -65,6 +65,10 @@ def doubt(evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Seque
     reading, entry = draft.reading, draft.entry
     if evidence.dropped or _standing(draft, "negation", habits) or _standing(draft, "exception", habits):
         return True
+    if _asks_otherwise(draft) or (
+        "order" in reading.cues and "question" not in reading.cues and _standing(draft, "later", habits)
+    ):
+        return True
     if risk == Risk.READ:
         return bool(_standing(draft, "howto", habits))
     if entry.actions & draft.lexicon.groups["read"] or (not entry.actions and not entry.slots):
@@ -86,6 +90,14 @@ def _then_orders(draft: Draft) -> bool:
     cues = draft.reading.cues
     starts = {place.start for cue in ("question", "statement") for place in cues.get(cue, ())}
     return any(starts.isdisjoint(place) and draft.reading.tokens[place[-1]].verb for place in cues.get("order", ()))
+
+
+def _asks_otherwise(draft: Draft) -> bool:
+    """Whether every verb of the sentence is for something else, as "uninstall" is for a tool that launches."""
+    verbs = [token for at, token in enumerate(draft.reading.tokens) if token.verb and at not in draft.used]
+    foreign = not any(draft.explains(token) or token.stem in draft.usual for token in verbs)
+    grave = draft.lexicon.groups["destructive"] | {"rename", "install", "upgrade", "move", "copy"}
+    return foreign and bool(draft.entry.actions) and any(token.actions <= grave for token in verbs)
 
 
 def _goes_against(draft: Draft) -> bool:

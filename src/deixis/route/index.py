@@ -7,6 +7,7 @@ from functools import cached_property
 
 from deixis.route.bind import bind
 from deixis.route.bind.draft import Draft
+from deixis.route.bind.extract import Extractor
 from deixis.route.decision import Context
 from deixis.route.entries import Entry, terms_of
 from deixis.route.evidence import Evidence, weigh
@@ -15,6 +16,7 @@ from deixis.route.read import Reader, Reading
 from deixis.route.risk import risk_of
 from deixis.route.signals import Matrix, Signal
 from deixis.route.signals.examples import Example
+from deixis.route.text import spaced
 from deixis.table.model import Json, Risk
 
 
@@ -40,6 +42,7 @@ class Index:
     teach: Callable[[Sequence[Example]], Sequence[Signal]]  # builds the signals that depend on examples
     examples: Sequence[Example] = ()
     profiles: dict[str, Profile] = field(default_factory=dict)  # by server
+    extractor: Extractor | None = None
 
     @cached_property
     def signals(self) -> list[Signal]:
@@ -52,6 +55,12 @@ class Index:
         for column, entry in enumerate(self.entries):
             columns[entry.tool.id].append(column)
         return dict(columns)
+
+    @cached_property
+    def brands(self) -> frozenset[str]:
+        """The words of servers' names that mean nothing else."""
+        named = (self.reader.lexicon.analyse(spaced(name)) for name in {entry.tool.server for entry in self.entries})
+        return frozenset(token.stem for tokens in named for token in tokens if token.stem and not token.known)
 
     @cached_property
     def taught(self) -> dict[tuple[str, ...], str]:
@@ -76,7 +85,12 @@ class Index:
     def _places(self) -> dict[int, int]:
         return {id(entry): column for column, entry in enumerate(self.entries)}
 
+    def equip(self, draft: Draft) -> Draft:
+        draft.usual, draft.extractor = self._usual[self._places[id(draft.entry)]], self.extractor
+        return draft
+
     def bind(self, draft: Draft) -> Draft:
+        self.equip(draft)
         profile = self.profiles.get(draft.entry.tool.server)
         return profile.bind(draft) if profile else bind(draft)
 

@@ -27,6 +27,7 @@ class Lexicon:
     def __init__(self, languages: Mapping[str, Language], concepts: Mapping[str, Any], rooms: frozenset[str]) -> None:
         self.languages, self.rooms = languages, rooms
         self.colors: dict[str, list[int]] = concepts["colors"]
+        self.keys: dict[str, str] = concepts["keys"]
         self.whites: dict[str, int] = concepts["whites"]
         self.units: dict[str, tuple[str, int]] = concepts["units"]
         self.roles = {role: frozenset(text.split()) for role, text in concepts["roles"].items()}
@@ -83,6 +84,8 @@ class Lexicon:
         acting: dict[int, tuple[int, ...]] = {}
         naming: dict[int, tuple[int, ...]] = {}
         for places, sense in matches:
+            if len(places) == 1:
+                tokens[places[0]].alone |= sense.things
             if sense.things and all(naming.get(at, places) == places for at in places):
                 for at in places:
                     naming[at] = places

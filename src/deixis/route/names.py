@@ -68,10 +68,13 @@ class Names:
         self._lexicon.mark(text, tokens, language)
         parts: list[frozenset[str]] = []
         for token in tokens:
-            if token.follows and parts:
-                parts[-1] |= token.terms
-            elif token.terms:
-                parts.append(token.terms)
+            terms = _meanings(token)
+            if token.things & self._lexicon.groups["sorts"]:
+                terms -= self.kind_terms[kind]  # a floor lamp is a lamp, but "the lamp" does not name it
+            if token.follows and parts and token.things & self._lexicon.rooms:
+                parts[-1] |= terms
+            elif terms and not token.function:
+                parts.append(terms)
         telling = len({token.chunk for token in tokens}) == len(tokens) and any(token.things for token in tokens)
         name = _Name(kind, item, tuple(parts), not telling)
         for term in frozenset().union(*parts):
@@ -145,7 +148,7 @@ class Names:
         for at, token in enumerate(tokens):
             coded = sizes[token.chunk] > 1 and not all(t.known for t in tokens if t.chunk == token.chunk)
             if at not in taken and not coded:
-                for term in token.terms:
+                for term in _meanings(token):
                     places[term].append(at)
         telling = [t for t in places if not t.isdigit() and len(self._by_term.get(t, ())) <= _CROWD]
         scored: dict[tuple[tuple[int, ...], float], list[_Name]] = defaultdict(list)
@@ -165,9 +168,10 @@ class Names:
 
     def _quality(self, name: _Name, matched: list[frozenset[str]], at: tuple[int, ...], tokens: list[Token]) -> float:
         generic = self.kind_terms[name.kind] | {f"#{name.item.tags.get('domain')}"}
-        if len(matched) == len(name.parts):
+        telling = [part for part in matched if part.isdisjoint(generic)]
+        if len(matched) == len(name.parts) and (telling or len(matched) > 1):
             return WHOLE
-        said = [tokens[place] for place in at if not tokens[place].terms & generic]
+        said = [tokens[place] for place in at if any(_meanings(tokens[place]) & part for part in telling)]
         if all(token.kind == "digits" or token.verb or token.function for token in said):
             return 0.0
         after = tokens[at[-1] + 1] if at[-1] + 1 < len(tokens) else None
@@ -177,6 +181,10 @@ class Names:
         if numbered and any(term.isdigit() for part in name.parts if part not in matched for term in part):
             return 0.0  # "web 3" is not a short way to say "web-01"
         return min(0.4 + 0.15 * len(matched), 0.8)
+
+
+def _meanings(token: Token) -> frozenset[str]:
+    return token.terms.union(f"#{thing}" for thing in token.alone) if token.terms else token.terms
 
 
 def _glued(tokens: list[Token], at: int) -> bool:

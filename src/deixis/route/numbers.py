@@ -67,7 +67,7 @@ def _number(text: str, tokens: list[Token], at: int, language: Language) -> tupl
     while tokens[at].kind == "digits" and end < len(tokens) and tokens[end].kind == "digits":
         gap, digits = text[tokens[end - 1].end : tokens[end].start], tokens[end].text
         thousands = len(digits) == 3 and gap in (("\u202f", "\xa0", " ") if language.code != "en" else (",",))
-        if thousands and (gap != " " or digits.endswith("00")):
+        if thousands and value and (gap != " " or digits.endswith("00")):
             value, end = value * 1000 + int(digits), end + 1
         elif gap in (".", ",") and len(digits) <= _LONGEST:
             return float(f"{int(value)}.{digits}"), end + 1
@@ -141,6 +141,10 @@ def _idle(token: Token) -> bool:
 
 
 def _inside_a_name(tokens: list[Token], start: int, end: int) -> bool:
+    if any(token.text == "x" for token in tokens[max(start - 1, 0) : end + 1]) and all(
+        token.kind == "digits" or token.text == "x" for token in tokens if token.chunk == tokens[start].chunk
+    ):
+        return False  # "1280x720", "2x"
     glued_left = start > 0 and tokens[start - 1].chunk == tokens[start].chunk
     return glued_left or (end < len(tokens) and tokens[end].chunk == tokens[end - 1].chunk)
 

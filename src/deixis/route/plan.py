@@ -1,11 +1,14 @@
 """A whole sentence: one order, a follow-up, or several orders that become one plan or none."""
 
 from dataclasses import replace
+from typing import Any
 
 from deixis.route import followup
+from deixis.route.bind.draft import Draft
 from deixis.route.clauses import MOST, Clause, clauses
 from deixis.route.decide import Decider, Outcome
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Origin, Propose, Reason
+from deixis.route.names import WHOLE
 from deixis.route.read import Reading
 from deixis.route.text import fold
 from deixis.table.model import Call
@@ -14,39 +17,43 @@ _REFUSALS = (Reason.NEGATION, Reason.LATER, Reason.EXCEPTION, Reason.OUT_OF_RANG
 
 
 def decide_sentence(decider: Decider, reading: Reading, context: Context, explain: bool) -> Decision:
-    whole = _in_context(decider, reading, context, explain, in_plan=False)
-    parts = clauses(reading, decider.index.reader.lexicon)
-    several = any(part.joined for part in parts) or sum(part.ordered for part in parts) > 1
-    if not several or _takes_it_all(whole, reading) or _is_refused(whole.decision):
+    whole, index = _in_context(decider, reading, context, explain, in_plan=False), decider.index
+    parts = clauses(reading, index.reader.lexicon, index.brands)
+    listing = any(part.joined for part in parts)
+    if (
+        not (listing or sum(part.ordered for part in parts) > 1)
+        or _takes_it_all(whole, parts)
+        or _is_refused(whole.decision)
+    ):
         return whole.decision
     if len(parts) > MOST:
         return _one_at_a_time(whole.decision, "")
     steps: list[Candidate] = []
     unclear: list[tuple[Clause, Outcome]] = []
     for part in parts:
-        clause = decider.index.reader.read(part.text, language=reading.language)
+        clause = index.reader.read(part.text, language=reading.language)
         recent = (steps[-1].call,) if steps else context.recent
         outcome = _in_context(decider, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
-        if isinstance(outcome.decision, Propose):
-            if part.ordered or part.joined or not steps or any(later.joined for later in parts):
-                steps += [step for step in outcome.decision.steps if step.call not in [one.call for one in steps[-1:]]]
-        elif _is_an_order(part, clause, outcome, whole):
-            unclear.append((part, outcome))
-    if not unclear:
-        if len(steps) > 1:
-            return Propose(
-                text=reading.text, language=reading.language.code, ranking=whole.decision.ranking, steps=tuple(steps)
-            )
+        if not isinstance(outcome.decision, Propose):
+            unclear += [(part, outcome)] if _is_left_undone(part, clause, outcome, whole, listing) else []
+        elif part.ordered or listing:
+            steps += [step for step in outcome.decision.steps if step.call not in [one.call for one in steps[-1:]]]
+    common: dict[str, Any] = {
+        "text": reading.text,
+        "language": reading.language.code,
+        "ranking": whole.decision.ranking,
+    }
+    if len(steps) > 1 and not unclear:
+        return Propose(**common, steps=tuple(steps))
+    if not unclear or (isinstance(whole.decision, Abstain) and not steps):
         return whole.decision
-    if isinstance(whole.decision, Abstain) and not steps:
-        return whole.decision
-    if len(steps) + sum(outcome.probability >= decider.thresholds.clear for _, outcome in unclear) > 1:
+    tools = [step.tool for step in steps] + [
+        o.decision.ranking[0].tool for _, o in unclear if o.probability >= decider.thresholds.clear
+    ]
+    if len(tools) > 1 and (isinstance(whole.decision, Propose) or len(set(tools)) > 1):
         return _one_at_a_time(whole.decision, unclear[0][0].text)
     if isinstance(whole.decision, Propose):
-        offered = tuple(replace(step, unexplained=(unclear[0][0].text,)) for step in whole.decision.steps[:1])
-        return AskWhich(
-            text=reading.text, language=reading.language.code, ranking=whole.decision.ranking, candidates=offered
-        )
+        return AskWhich(**common, candidates=(replace(whole.decision.steps[0], unexplained=(unclear[0][0].text,)),))
     return whole.decision
 
 
@@ -65,36 +72,64 @@ def _is_refused(decision: Decision) -> bool:
     return isinstance(decision, Abstain) and decision.stage == "guard" and decision.reason != Reason.OUT_OF_RANGE
 
 
-def _takes_it_all(whole: Outcome, reading: Reading) -> bool:
-    """Whether one call's values hold every "and": a list, or free text."""
+def _takes_it_all(whole: Outcome, parts: list[Clause]) -> bool:
+    """Whether one call accounts for every "and": in a list, in free text, or between two things that the tool joins."""
     if not whole.best or isinstance(whole.decision, Abstain):
         return False
-    draft = whole.best.evidence.draft
-    joints = [at for at, token in enumerate(reading.tokens) if token.text in reading.language.small["conjunction"]]
-    listed = any(isinstance(value, list) and len(value) > 1 for value in draft.values.values()) or draft.bulk
-    verb_after = any(token.verb for at in joints for token in reading.tokens[at + 1 : at + 2])
+    evidence = whole.best.evidence
+    draft, tokens = evidence.draft, evidence.draft.reading.tokens
+    later = [at for part in parts[1:] for at in part.at if tokens[at].content]
+    verbs = [at for at in later if tokens[at].verb]
+    if (
+        any(part.joined and part.at.start in verbs for part in parts) and not draft.used.issuperset(verbs)
+    ) or evidence.dropped:
+        return False
+    if verbs and not draft.prose.isdisjoint(verbs) and any(part.joined and part.at.start in verbs for part in parts):
+        return False
+    joined = any(part.joined for part in parts) and all(at in draft.used or draft.explains(tokens[at]) for at in later)
     return (
-        bool(joints)
-        and not verb_after
-        and (draft.used.issuperset(joints) or (listed and not whole.best.evidence.dropped))
+        joined
+        and not evidence.unexplained
+        and draft.used.issuperset(verbs)
+        and whole.probability > 0.5
+        and not _lists_targets(draft)
     )
 
 
-def _is_an_order(part: Clause, clause: Reading, outcome: Outcome, whole: Outcome) -> bool:
-    """Whether a clause that gave no call asks for something that the sentence's one call would leave undone."""
-    if isinstance(outcome.decision, Abstain) and outcome.decision.reason in _REFUSALS and part.joined:
+def _lists_targets(draft: Draft) -> bool:
+    """Whether it names a thing of the inventory, or a device, that the call does not take."""
+    devices, own = (
+        draft.lexicon.groups["devices"],
+        draft.entry.name_terms | draft.entry.server_terms | draft.entry.summary_terms,
+    )
+    tokens = [token for at, token in enumerate(draft.reading.tokens) if at not in draft.used]
+    unused = any(draft.free(mention.at) and mention.quality >= WHOLE for mention in draft.reading.mentions)
+    return unused or any(token.things & devices and token.terms.isdisjoint(own) for token in tokens)
+
+
+def _is_left_undone(part: Clause, clause: Reading, outcome: Outcome, whole: Outcome, listing: bool) -> bool:
+    """Whether a clause that gave no call asks for something that the sentence's one call would not do."""
+    refused = isinstance(outcome.decision, Abstain) and outcome.decision.reason in _REFUSALS
+    if not whole.best or (refused and part.joined):
         return True
-    if not part.ordered or "order" not in clause.cues:
+    draft = whole.best.evidence.draft
+    tokens = draft.reading.tokens
+    spare = [
+        tokens[at] for at in part.at if tokens[at].content and at not in draft.used and not draft.explains(tokens[at])
+    ]
+    hopeful = not isinstance(outcome.decision, Abstain)
+    if not listing:  # a mere pause: chatter is common, so it must look like an order that another tool serves
+        other = outcome.best is not None and outcome.best.evidence.draft.entry is not draft.entry
         return (
-            part.joined
-            and not isinstance(outcome.decision, Abstain)
-            and bool(whole.best and whole.best.evidence.dropped)
+            part.ordered
+            and "order" in clause.cues
+            and other
+            and outcome.probability > 0.5
+            and any(t.verb for t in spare)
         )
-    if not whole.best or not isinstance(whole.decision, Propose):
-        return part.joined or not isinstance(outcome.decision, Abstain)
-    if outcome.best and outcome.best.evidence.draft.entry is whole.best.evidence.draft.entry:
-        return bool(outcome.best.evidence.draft.stranger)
-    return part.joined and any(word in part.text for word in whole.decision.steps[0].unexplained)
+    if part.joined and (spare or (hopeful and part.ordered)):
+        return hopeful or "order" in clause.cues or not clause.verbs
+    return "order" in clause.cues and (hopeful or any(token.verb for token in spare))
 
 
 def _in_context(decider: Decider, reading: Reading, context: Context, explain: bool, in_plan: bool) -> Outcome:
@@ -115,6 +150,13 @@ def _in_context(decider: Decider, reading: Reading, context: Context, explain: b
         index.reader.read(followup.with_subject(reading, name), language=reading.language), context, explain
     )
     decision = replace(again.decision, text=reading.text)
+    if (
+        isinstance(decision, Propose)
+        and isinstance(alone.decision, Propose)
+        and followup.pronoun(reading) is None
+        and decision.steps[0].tool == alone.decision.steps[0].tool
+    ):
+        return alone
     if isinstance(decision, Propose) and _same_server(decision.steps[0].call, context.recent[0]):
         return Outcome(replace(decision, steps=tuple(_inherited(step, name) for step in decision.steps)), again.best)
     if (

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Any
 
 from deixis.route.language import Language
 from deixis.route.lexicon import Lexicon
@@ -34,6 +35,9 @@ class Reading:
     verbs: frozenset[str]  # the actions that its verbs can mean
     hints: frozenset[str]  # and those that its other words point to
     terms: frozenset[str]  # of its words, and of the kinds of what it names
+    notes: dict[str, Any] = field(
+        default_factory=dict, compare=False
+    )  # what a later stage works out once for all tools
 
     def said(self, places: Iterable[int]) -> str:
         """The user's own words from the first of these places to the last."""
@@ -123,8 +127,8 @@ def _spans(text: str, tokens: list[Token], counted: Iterable[int]) -> list[Span]
         first, last = tokens[places[0]], tokens[places[-1]]
         if first.kind not in ("word", "digits") or numbers.issuperset(places):
             continue
-        start = first.start - len(re.search(r"(?<!\S)[.*#@_$-]*$|$", text[: first.start])[0])  # type: ignore[index]
-        end = last.end + len(re.match(r"(?:[:/_*\]]*[/*_\]])?", text[last.end :])[0])  # type: ignore[index]
+        start = first.start - len(re.search(r"(?<!\S)[.*/#@_$-]*$|$", text[: first.start])[0])  # type: ignore[index]
+        end = last.end + len(re.match(r"(?:[.:/_*\]]*[/*_\]])?", text[last.end :])[0])  # type: ignore[index]
         value = text[start:end]
         # « éteins-la », « est-ce » and "blu-ray" are words; "fix-menu" is a name.
         wordy = not re.search(r"[^\w-]|[\d_]", value) and not value.startswith("-")

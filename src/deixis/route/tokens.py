@@ -12,7 +12,7 @@ _TOKEN = re.compile(
     r"""(?P<quote>"[^"]+"|«[^»]+»|“[^”]+”|`[^`]+`|(?<![\w])['‘](?:[^'’]|(?<=\w)['’](?=\w))+['’](?!\w))
     |(?P<url>(?<![\w+])(?:[a-zA-Z][a-zA-Z0-9+]{1,15}://|www\.)[^\s"<>]*[^\s"<>.,;!?)])
     |(?P<email>(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+)
-    |(?P<path>(?<![\w/])(?:~|\.{1,2})?/[^\s,;"]*[^\s,;".!?]|(?<!\w)[A-Za-z]:\\[^\s,;"]*[^\s,;".!?])
+    |(?P<path>(?<![\w/*:])(?:~|\.{1,2})?/[^\s,;"]*[^\s,;".!?]|(?<!\w)[A-Za-z]:\\[^\s,;"]*[^\s,;".!?])
     |(?P<digits>[0-9]+)
     |(?P<word>(?:[^\W\d_][\u0300-\u036f]*)+)
     |(?P<mark>[%°?=]|[,;.!:](?=\s|$)|(?<=[^\W\d])[,;])""",
@@ -37,6 +37,7 @@ class Token:
     stem: str = ""
     actions: frozenset[str] = NOTHING
     things: frozenset[str] = NOTHING
+    alone: frozenset[str] = NOTHING  # the things that it names outside any phrase
     terms: frozenset[str] = NOTHING  # its stem and its things: two tokens that share one mean the same
 
     @property

@@ -12,8 +12,8 @@ _RANGE = re.compile(
 )
 _OPTION = r"""['"`]?[\w][\w/+.-]{0,29}['"`]?(?: \([^(),]{1,40}\))?"""
 _CHOICES = re.compile(
-    rf"(?:^|[:(]|\b(?:of|be|either|parmi|g\.|ex\.|as|like)),?\s?"
-    rf"({_OPTION}(?:(?:,? (?:or|ou) |, ?| ?\| ?){_OPTION}){{1,60}})(?=\s?(?:$|[).(;]|, ?(?:etc|\.\.\.|…)))"
+    rf"(?:^|[:(]|\b(?:of|be|is|est|vaut|either|parmi|g\.|ex\.|as|like)),?\s?"
+    rf"({_OPTION}(?:(?:,? (?:or|ou) |, ?| ?\| ?){_OPTION}){{1,60}})(?=\s?(?:$|[).(;]|, ?(?:etc|\.\.\.|…)|(?:to|for|pour) ))"
 )
 _OPEN = re.compile(r"\b(?:e\.g|ex|eg|example|exemple|such as|like|etc)\b|\.\.\.|…", re.I)
 
@@ -38,6 +38,11 @@ def argument_notes(description: str, names: list[str]) -> dict[str, str]:
             notes[current] += f" {line.strip()}"
         else:
             current = None
+    sentences = re.split(r"(?<=[a-z\d)'])\.\s+", " ".join(description[:LONGEST].split()))
+    for name in (name for name in names if name not in notes):
+        mention = re.compile(rf"\b{re.escape(name)}`?(?: ?: | (?:is|may|can|must|est|vaut|peut) | \()", re.I)
+        if sentence := next((sentence[m.start() :] for sentence in sentences if (m := mention.search(sentence))), ""):
+            notes[name] = sentence
     return {name: " ".join(text.split()) for name, text in notes.items()}
 
 
@@ -56,7 +61,9 @@ def choices(text: str) -> tuple[tuple[str, ...], bool]:
     lists = [
         [option.strip("'\"`.") for option in re.split(r",? (?:or|ou) |, ?| ?\| ?", re.sub(r" \([^()]*\)", "", found))]
         for match in _CHOICES.finditer(text)
-        if re.search(r"[,|'\"`]", found := match[1]) or text[: match.start(1)].rstrip().endswith((":", "("))
+        if re.search(r"[,|'\"`]", found := match[1]) or text[: match.start(1)].rstrip().endswith((":", "(", " is"))
     ]
+    if len(quoted := list(dict.fromkeys(re.findall(r"\(['\"]([\w-]+)['\"]\)", text)))) > 1:
+        lists.append(quoted)
     options = tuple(option for option in max(lists, key=len, default=[]) if option != "etc")
     return options, bool(options) and not _OPEN.search(text)

@@ -40,51 +40,55 @@ def fit(
     members: int,
     epochs: int,
     decay: float,
+    outputs: int = 0,
+    spread: float = 0.05,
 ) -> Network:
     """The mean of several networks, as one. `rows` is cases × candidates × features; only `cases` are used."""
     flat = rows[cases].reshape(-1, len(features))
     flat = flat[flat.any(axis=1)]
-    mean, scale = flat.mean(axis=0), np.maximum(flat.std(axis=0), 0.05)
+    mean, scale = flat.mean(axis=0), np.maximum(flat.std(axis=0), np.float32(spread))
     standard = np.clip((rows - mean) / scale, -6, 6)
-    fitted = [_descend(standard, slope, cases, width, epochs, decay, seed) for seed in range(members)]
+    fitted = [_descend(standard, slope, cases, (width, outputs or 1), epochs, decay, seed) for seed in range(members)]
     linear, hidden, hidden_bias, output, bias = zip(*fitted, strict=True)
+    shape = (-1, outputs) if outputs else (-1,)
     return Network(
-        features, mean, scale, np.mean(linear, axis=0), np.hstack(hidden), np.hstack(hidden_bias),
-        np.hstack(output) / members, np.mean(bias, axis=0),
+        features, mean, scale, np.mean(linear, axis=0).reshape(shape), np.hstack(hidden), np.hstack(hidden_bias),
+        np.vstack(output).reshape(shape) / members, np.mean(bias, axis=0),
     )  # fmt: skip
 
 
 def _descend(
-    rows: Matrix, slope: Slope, cases: np.ndarray, width: int, epochs: int, decay: float, seed: int
+    rows: Matrix, slope: Slope, cases: np.ndarray, sizes: tuple[int, int], epochs: int, decay: float, seed: int
 ) -> list[Matrix]:
     """AdamW, with dropout on the features."""
-    rng, size = np.random.default_rng(seed), rows.shape[-1]
+    rng, size, (width, outputs) = np.random.default_rng(seed), rows.shape[-1], sizes
     start = [
-        np.zeros(size),
-        rng.normal(0, size**-0.5, (size, width)),
-        np.zeros(width),
-        rng.normal(0, 0.1, width),
-        np.zeros(1),
-    ]
+        np.zeros((size, outputs)), rng.normal(0, size**-0.5, (size, width)), np.zeros(width),
+        rng.normal(0, 0.1, (width, outputs)), np.zeros(outputs),
+    ]  # fmt: skip
     parts = [part.astype(np.float32) for part in start]
     linear, hidden, hidden_bias, output, bias = parts
     speeds, spreads = ([np.zeros_like(part) for part in parts] for _ in range(2))
-    batches = [
-        batch for _ in range(epochs) for batch in np.array_split(rng.permutation(cases), max(len(cases) // 64, 1))
-    ]
+    batches = [b for _ in range(epochs) for b in np.array_split(rng.permutation(cases), max(len(cases) // 64, 1))]
     for step, batch in enumerate(batches, 1):
         kept = (rng.random((len(batch), 1, size), np.float32) > 0.1) / np.float32(0.9)
         x = (rows[batch] * kept).reshape(-1, size)
         active = np.maximum(x @ hidden + hidden_bias, 0)
-        up = slope((x @ linear + active @ output + bias).reshape(len(batch), -1), batch).reshape(-1) / len(batch)
-        back = np.outer(up, output) * (active > 0)
+        scores = (x @ linear + active @ output + bias).reshape(len(batch), -1)
+        up = slope(scores, batch).reshape(-1, outputs) / len(batch)
+        back = (up @ output.T) * (active > 0)
         rate = 0.006 * (1.02 - step / len(batches))
-        gradients = [up @ x, x.T @ back, back.sum(axis=0), up @ active, up.sum(keepdims=True)]
+        gradients = [x.T @ up, x.T @ back, back.sum(axis=0), active.T @ up, up.sum(axis=0)]
         for part, gradient, speed, spread in zip(parts, gradients, speeds, spreads, strict=True):
             speed += 0.1 * (gradient - speed)
             spread += 0.01 * (gradient**2 - spread)
-            part -= rate * (
-                speed / (1 - 0.9**step) / (np.sqrt(spread / (1 - 0.99**step)) + 1e-6)
-                + decay * part * (part is not bias)
-            )
+            move = speed / (1 - 0.9**step) / (np.sqrt(spread / (1 - 0.99**step)) + 1e-6)
+            part -= rate * (move + decay * part * (part is not bias))
     return parts
+
+
+def padded(rows: Sequence[np.ndarray], size: int) -> np.ndarray:
+    whole = np.zeros((len(rows), size, *rows[0].shape[1:]), rows[0].dtype)
+    for at, row in enumerate(rows):
+        whole[at, : len(row)] = row
+    return whole

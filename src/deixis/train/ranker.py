@@ -1,15 +1,15 @@
 """Fitting the ranker and its calibration across many tables."""
 
 import random
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from deixis.assembly import SHORTLIST
-from deixis.indexing import build_index
+from deixis.lab.cases import Case
+from deixis.lab.judge import fits, is_right
 from deixis.route.decision import Context
 from deixis.route.evidence import Evidence
 from deixis.route.index import Index
@@ -18,26 +18,17 @@ from deixis.route.rank import RIVALRY, Ranked, Weights, candidate_features, cand
 from deixis.route.read import Reading
 from deixis.route.signals import Matrix, Query, softmax
 from deixis.route.signals.examples import Examples
-from deixis.table.model import Call, Table
-from deixis.train.networks import checking, choosing, fit
+from deixis.table.model import Call
+from deixis.train.networks import checking, choosing, fit, padded
 
 # Sentences that the guards stop, or that become plans, say nothing of which tool is meant.
 GUARDED = frozenset({"negation", "later", "exception"})
 
 
-@dataclass(frozen=True)
-class Labelled:
-    group: str  # the set that it is left out with
-    table: Table
-    text: str
-    tools: frozenset[str]  # the accepted ones; none when nothing may run
-    fits: Callable[[Call], bool]  # it has the accepted tool and the arguments that are checked
-    right: Callable[[Call], bool]  # it is the exact call
-
-
 @dataclass
 class Sample:
-    case: Labelled
+    case: Case
+    group: str  # its set
     index: Index
     reading: Reading
     scores: dict[str, Matrix]  # by feature
@@ -56,54 +47,41 @@ class Sample:
 
     @property
     def accepted(self) -> np.ndarray:
-        return np.array([entry.tool.id in self.case.tools for entry in self.index.entries]) & self.allowed
+        return np.array([entry.tool.id in _tools(self.case) for entry in self.index.entries]) & self.allowed
 
 
-def samples(cases: Sequence[Labelled], tuned: bool = True) -> Iterator[Sample]:
+def _tools(case: Case) -> set[str]:
+    return {call.tool for call in (*case.accept, *case.exact)}
+
+
+def samples(group: str, cases: Sequence[tuple[Case, Index]]) -> Iterator[Sample]:
     """Each case as it is; some with their tool taken away; some on a table where a few tools have examples."""
-    rng, sizes = random.Random(0), Counter(case.group for case in cases)
-    by_table: dict[int, list[Labelled]] = defaultdict(list)
-    for case in cases:
-        by_table[id(case.table)].append(case)
-    for own in by_table.values():
-        index = build_index(own[0].table, tuned)
-        weight = min(1.0, (300 / sizes[own[0].group]) ** 0.5)
-        readings = [(case, index.reader.read(case.text)) for case in own]
-        readings = [(case, reading) for case, reading in readings if case.tools or not GUARDED & reading.cues.keys()]
-        for case, reading in readings:
-            yield (sample := _sample(case, index, reading, weight))
-            if case.tools and not index.examples and not sample.accepted.all() and rng.random() < 0.3:
-                yield replace(sample, allowed=~sample.accepted, weight=0.4 * weight)
-        if len(readings) > 50 and not index.examples:
-            rng.shuffle(readings)
-            half = len(readings) // 2
-            examples = [
-                (min(case.tools), reading)
-                for case, reading in readings[:half]
-                if case.tools and min(case.tools) in index.columns
-            ]
-            taught = replace(index, examples=examples)
-            yield from (_sample(case, taught, reading, 0.5 * weight) for case, reading in readings[half:])
+    rng, weight = random.Random(0), min(1.0, (300 / len(cases)) ** 0.5)
+    read = [(case, index, index.reader.read(case.text)) for case, index in cases if not case.plan and index.entries]
+    read = [(case, index, reading) for case, index, reading in read if case.accept or not GUARDED & reading.cues.keys()]
+    for case, index, reading in read:
+        yield (sample := _sample(case, index, reading, weight, group))
+        if case.accept and not index.examples and not sample.accepted.all() and rng.random() < 0.3:
+            yield replace(sample, allowed=~sample.accepted, weight=0.4 * weight)
+    if len({id(index) for _, index, _ in read}) == 1 and not read[0][1].examples:
+        rng.shuffle(read)
+        third = len(read) // 3
+        examples = [(case.accept[0].tool, reading) for case, _, reading in read[third:] if case.accept]
+        taught = replace(read[0][1], examples=examples[: rng.choice([15, 60, 300])])
+        yield from (_sample(case, taught, reading, 0.6 * weight, group) for case, _, reading in read[:third])
 
 
-def _sample(case: Labelled, index: Index, reading: Reading, weight: float) -> Sample:
+def _sample(case: Case, index: Index, reading: Reading, weight: float, group: str) -> Sample:
     query = Query(reading)
     rows = np.concatenate([signal.score(query) for signal in index.signals])
     scores = dict(zip(table_features(index.signals), rows, strict=True))
-    return Sample(case, index, reading, scores, np.ones(len(index.entries), bool), weight)
+    return Sample(case, group, index, reading, scores, np.ones(len(index.entries), bool), weight)
 
 
 def features_of(data: Sequence[Sample], name: str) -> list[str]:
     signals = [signal for signal in data[0].index.table_signals if name == "full" or not signal.costly]
     taught = ["bag_examples", "examples"][: 1 + (name == "full")]
     return [*table_features(signals), *(f"{signal}.{feature}" for signal in taught for feature in Examples.features)]
-
-
-def _padded(rows: Sequence[np.ndarray], size: int) -> np.ndarray:
-    whole = np.zeros((len(rows), size, *rows[0].shape[1:]), rows[0].dtype)
-    for at, row in enumerate(rows):
-        whole[at, : len(row)] = row
-    return whole
 
 
 def _with_none(mask: np.ndarray) -> np.ndarray:
@@ -128,17 +106,27 @@ class Fitting:
             accepted.append(sample.accepted[columns])
             right.append(
                 accepted[-1]
-                & [sample.case.right(call) and not one.draft.missing for call, one in zip(calls, evidence, strict=True)]
+                & [
+                    is_right(call, sample.case.exact, sample.case.table) and not one.draft.missing
+                    for call, one in zip(calls, evidence, strict=True)
+                ]
             )
             fitting.append(
                 next(
-                    (mask for mask in (right[-1], accepted[-1] & list(map(sample.case.fits, calls))) if mask.any()),
+                    (
+                        mask
+                        for mask in (
+                            right[-1],
+                            accepted[-1] & [fits(call, sample.case.accept, sample.case.table) for call in calls],
+                        )
+                        if mask.any()
+                    ),
                     accepted[-1],
                 )
             )
-        self.rows, self.right = _padded(rows, size), _padded(right, size)
-        self.real = _padded([np.ones(len(row), bool) for row in rows], size)
-        self.wanted = [_with_none(_padded(masks, size)) for masks in (accepted, fitting)]
+        self.rows, self.right = padded(rows, size), padded(right, size)
+        self.real = padded([np.ones(len(row), bool) for row in rows], size)
+        self.wanted = [_with_none(padded(masks, size)) for masks in (accepted, fitting)]
 
     def _fit_shortlist(self, matrices: list[Matrix]) -> Network:
         """A linear model, fitted against each case's 24 likeliest rivals."""
@@ -151,10 +139,10 @@ class Fitting:
                 columns = np.argsort(-matrix[:, rough].sum(axis=1) - 100 * accepted)[:24]
                 rows.append(matrix[columns])
                 wanted.append(accepted[columns])
-        real = _padded([np.ones(len(row), bool) for row in rows], 24)
-        slope = choosing([_with_none(_padded(wanted, 24))], real, np.ones(len(rows), np.float32))
+        real = padded([np.ones(len(row), bool) for row in rows], 24)
+        slope = choosing([_with_none(padded(wanted, 24))], real, np.ones(len(rows), np.float32))
         return fit(
-            self.features, _padded(rows, 24), slope, np.arange(len(rows)), width=0, members=1, epochs=8, decay=0.05
+            self.features, padded(rows, 24), slope, np.arange(len(rows)), width=0, members=1, epochs=8, decay=0.05
         )
 
     def _fit_rank(self, cases: np.ndarray, members: int) -> Network:
@@ -198,11 +186,8 @@ def _checks(feature: str) -> bool:
     )
 
 
-def save(weights: dict[str, Weights], path: Path) -> None:
+def save(networks: dict[str, Network], path: Path) -> None:
     arrays = {
-        f"{name}.{part}.{array}": np.asarray(value)
-        for name, fitted in weights.items()
-        for part, network in asdict(fitted).items()
-        for array, value in network.items()
+        f"{name}.{part}": np.asarray(value) for name, one in networks.items() for part, value in asdict(one).items()
     }
     np.savez_compressed(path, allow_pickle=False, **arrays)

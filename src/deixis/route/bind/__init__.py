@@ -4,17 +4,22 @@ from deixis.route.bind.amounts import bind_amounts
 from deixis.route.bind.choices import bind_colors, bind_flags, bind_options
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.literals import bind_literals
-from deixis.route.bind.strings import bind_quoted, bind_strings
+from deixis.route.bind.strings import bind_strings
 from deixis.route.bind.targets import bind_targets, require_targets
 from deixis.route.decision import Origin
 
-STEPS = (bind_targets, bind_literals, bind_quoted, bind_colors, bind_options, bind_amounts, bind_strings, bind_flags)
+STEPS = (bind_targets, bind_literals, bind_colors, bind_options, bind_amounts, bind_strings, bind_flags)
 
 
-def bind(draft: Draft) -> Draft:
+def prefill(draft: Draft) -> Draft:
     for source, given in (("sentence", draft.entry.preset), ("fixed", draft.entry.tool.fixed)):
         draft.values |= given
         draft.origins |= dict.fromkeys(given, Origin(source))
+    return draft
+
+
+def bind(draft: Draft) -> Draft:
+    prefill(draft)
     if draft.entry.slots:
         for step in STEPS:
             step(draft)

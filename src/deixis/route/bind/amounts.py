@@ -43,7 +43,13 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
     wanted = wanted or ("duration" if "duration" in slot.roles and said == "duration" else "")
     near = range(quantity.at.start - 3, quantity.at.stop + 2)
     anchored = any(at in near and at not in quantity.at for at in draft.anchors(slot))
-    if said in ("duration", "size") and wanted != said and not (anchored and not wanted) and slot.param.numeric:
+    lone = len(draft.entry.slots) == 1 and said == "size"
+    if (
+        said in ("duration", "size")
+        and wanted != said
+        and not ((anchored or lone) and not wanted)
+        and slot.param.numeric
+    ):
         return 0
     if said and wanted and said not in (wanted, "notch"):
         return 0
@@ -60,7 +66,7 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
     if said == "duration" and not slot.param.required and not anchored and _delays(draft, quantity, slot):
         return 0
     main = [
-        s for s in slots if s.param.required or "duration" not in s.roles and _dimension(draft, s.unit) != "duration"
+        s for s in slots if s.param.required or ("duration" not in s.roles and _dimension(draft, s.unit) != "duration")
     ]
     counts = "count" in slot.roles and not said and not slot.words[-1].endswith("id")
     alone = main == [slot] and (_is_step(draft, slot) or counts or slot.param.high is not None or not draft.values)
@@ -70,6 +76,10 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
         for at in near
         if 0 <= at < len(reading.tokens) and at not in quantity.at
     )
+    # "Tab 2": the number of the thing that the tool is about.
+    before = reading.tokens[quantity.at.start - 1] if quantity.at.start else None
+    numbers_it = before is not None and not before.verb and before.terms & draft.entry.name_terms and not said
+    alone = alone or (bool(numbers_it) and (main == [slot] or "identifier" in slot.roles))
     inside = slot.param.high is not None and (slot.param.low or 0) <= quantity.value <= slot.param.high
     percent = said == "percent" and slot.param.high in (1, 100, 254, 255)
     return (

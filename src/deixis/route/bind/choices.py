@@ -8,6 +8,13 @@ _CHANNELS = (("red", "r"), ("green", "g"), ("blue", "b"))
 
 def bind_options(draft: Draft) -> None:
     for slot in draft.open_slots():
+        if (
+            "key" in slot.roles
+            and not slot.param.closed
+            and draft.entry.actions & {"press", "send"}
+            and _bind_key(draft, slot)
+        ):
+            continue
         if not slot.options or slot.kinds or "command" in slot.roles or slot.param.numeric:
             continue
         scored = sorted(((*_match(draft, slot, o), o) for o in slot.options), key=lambda match: -match[0])
@@ -25,25 +32,35 @@ def bind_options(draft: Draft) -> None:
             draft.guesses += score < 0.9
 
 
+def _bind_key(draft: Draft, slot: Slot) -> bool:
+    keys = draft.lexicon.keys
+    found = [(at, key) for at, token in enumerate(draft.reading.tokens) for key in sorted(token.things & keys.keys())]
+    if len({key for _, key in found}) == 1:
+        draft.give(slot, keys[found[0][1]], (at for at, _ in found))
+    return slot.key in draft.values
+
+
 def _match(draft: Draft, slot: Slot, option: Option) -> tuple[float, list[int]]:
     """How much of an option's name the sentence says, and where. Words that call the tool itself count for little."""
     entry, score, places = draft.entry, 0.0, []
     own = entry.name_terms | entry.server_terms | {f"!{action}" for action in entry.actions}
+    if "said" not in (notes := draft.reading.notes):
+        notes["said"] = [with_actions(token) | {token.text} for token in draft.reading.tokens]
+    said = notes["said"]
+    announced = slot.calling.isdisjoint(own) and not slot.calling.isdisjoint(draft.reading.terms)
     for part in option.parts:
         best = 0.0
-        hits = [
-            at
-            for at, t in enumerate(draft.reading.tokens)
-            if at not in draft.used and (with_actions(t) & part or t.text in part)
-        ]
+        hits = [at for at, terms in enumerate(said) if at not in draft.used and not terms.isdisjoint(part)]
         for at in hits:
             token = draft.reading.tokens[at]
             literal = token.stem in part or token.text in part
             weight = 1.01 if literal else 1.0 if token.terms & part else 0.8 if token.verb else 0.92
             governed = draft.reading.governor(at) in draft.reading.language.small["preposition"]
-            if with_actions(token) & own or token.function:
-                weight *= 0.45 if slot.param.required and len(option.parts) == 1 and not token.function else 0.2
-            if token.terms & frozenset().union(*slot.parts):
+            if token.function and "#all" not in part:
+                weight *= 0.95 if literal and len(option.parts) == 1 and token.actions else 0.2
+            elif (token.stem in own if literal else with_actions(token) & own & part) and not announced:
+                weight *= 0.45 if slot.param.required and len(option.parts) == 1 else 0.2
+            if token.stem in slot.calling:
                 weight *= 0.3
             best = max(best, weight + 0.005 * governed)
         score += best
@@ -56,7 +73,7 @@ def bind_colors(draft: Draft) -> None:
     found = [(at, thing) for at, token in enumerate(tokens) if at not in draft.used for thing in sorted(token.things)]
     white = next((thing for _, thing in found if thing in lexicon.whites), None)
     color = next((thing for _, thing in found if thing in lexicon.colors), None)
-    if not (white or color):
+    if not (white or color) or len(draft.reading.quantities) >= 3:
         return
     slots = draft.open_slots()
     if white:
@@ -95,6 +112,8 @@ def bind_flags(draft: Draft) -> None:
     for slot in draft.open_slots():
         if slot.param.types != {"boolean"} or not slot.parts:
             continue
+        if slot.param.required and _bind_answer(draft, slot):
+            continue
         literal = "forcing" in slot.roles
         hits = [
             [
@@ -119,3 +138,17 @@ def bind_flags(draft: Draft) -> None:
                 or literal
             ):
                 draft.give(slot, not denial, [*denial, *(at for places in hits for at in places)])
+
+
+def _bind_answer(draft: Draft, slot: Slot) -> bool:
+    """A flag that accepts or refuses something."""
+    if not any("#accept" in part for part in slot.parts):
+        return False
+    for at, token in enumerate(draft.reading.tokens):
+        if (refuses := "refuse" in token.things or bool(token.actions & {"close", "cancel"})) or token.things & {
+            "accept",
+            "confirm",
+        }:
+            draft.give(slot, not refuses, [at])
+            return True
+    return False

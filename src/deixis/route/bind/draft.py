@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from deixis.route.bind.extract import Extractor
 from deixis.route.decision import Context, Origin
 from deixis.route.entries import Entry, Slot
 from deixis.route.lexicon import Lexicon
@@ -25,11 +26,13 @@ class Draft:
     missing: dict[str, tuple[str, ...]] = field(default_factory=dict)  # with the choices, where there is a list
     stranger: str = ""  # a name that was said and that the inventory lacks
     out_of_range: str = ""
-    guesses: int = 0  # values taken for want of a better reading
+    guesses: float = 0  # how unsure its values are; about 1 for each that was a guess
     named: float = 0.0  # the quality of the worst inventory match in use
     defaulted: bool = False  # it acts on the tool's default target
     repeats: list[Json] = field(default_factory=list)  # the arguments of further calls, for "all the VMs"
     bulk: bool = False
+    usual: frozenset[str] = frozenset()  # the terms of the tool's examples, its own and those that it inherits
+    extractor: Extractor | None = None
 
     def give(self, slot: Slot, value: Any, at: Iterable[int], source: str = "sentence", words: str = "") -> None:
         places = list(at)
@@ -48,19 +51,11 @@ class Draft:
 
     def explains(self, token: Token) -> bool:
         """Whether the tool says this word of itself."""
-        entry = self.entry
-        acts = token.actions and not token.actions.isdisjoint(entry.actions | entry.other_actions | self._kin())
-        return bool(acts) or not token.terms.isdisjoint(entry.terms)
-
-    def _kin(self) -> frozenset[str]:
-        return frozenset({"set"}).union(*(self.lexicon.kin.get(action, ()) for action in self.entry.actions))
+        return not (token.actions.isdisjoint(self.entry.near_actions) and token.terms.isdisjoint(self.entry.terms))
 
     def anchors(self, slot: Slot) -> Iterator[int]:
         """Where the sentence says a word of this slot's name."""
-        vague = {f"#{thing}" for thing in self.lexicon.groups["vague"]} | self.lexicon.groups["vague"]
-        parts = [part for part in slot.parts if part.isdisjoint(vague)] or slot.parts
-        terms = frozenset().union(*parts)
-        return (at for at, token in enumerate(self.reading.tokens) if not token.terms.isdisjoint(terms))
+        return (at for at, token in enumerate(self.reading.tokens) if not token.terms.isdisjoint(slot.calling))
 
     @property
     def args(self) -> Json:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from deixis.route.bind.draft import Draft
 from deixis.route.entries import Slot
@@ -14,14 +15,43 @@ Found = tuple[range, str]
 
 
 def bind_literals(draft: Draft) -> None:
+    _bind_pair(draft)
     for role, finder in (("url", _urls), ("email", _emails), ("path", _paths), ("zone", _zones), ("clock", _clocks)):
-        slots = [
-            s
-            for s in draft.entry.slots
-            if s in draft.open_slots() and role in s.roles and s.param.textual and not s.kinds
-        ]
-        if slots:
+        if not any(role in slot.roles for slot in draft.entry.slots):
+            continue
+        texts = [slot for slot in draft.open_slots() if slot.param.textual and not slot.kinds and not slot.param.closed]
+        # A word with a dot may be what another argument needs, rather than an optional file.
+        wanted = any(slot.param.required and role not in slot.roles for slot in texts) and role == "path"
+        if slots := [slot for slot in texts if role in slot.roles and (slot.param.required or not wanted)]:
             share(draft, slots, [found for found in finder(draft) if draft.free(found[0])])
+    for slot in draft.entry.slots:
+        if "zone" in slot.roles and slot.param.required and slot.key not in draft.values:
+            _bind_local_zone(draft, slot)
+
+
+def _bind_pair(draft: Draft) -> None:
+    """ "acme/widgets" gives an owner and what follows it."""
+    for holder, held in pairwise(draft.entry.slots):
+        if "holder" in holder.roles and holder.key not in draft.values and held.key not in draft.values:
+            for span in draft.reading.spans:
+                if span.kind in ("code", "quote") and (pair := re.fullmatch(r"([\w-]+)/([\w.-]+)", span.value)):
+                    draft.give(holder, pair[1], span.at)
+                    draft.give(held, pair[2], span.at)
+                    break
+
+
+def _bind_local_zone(draft: Draft, slot: Slot) -> None:
+    """The zone that the server says to use when none is given, unless the sentence names a place that we do not know."""
+    reading = draft.reading
+    placed = any(
+        token.content
+        and at not in draft.used
+        and not draft.explains(token)
+        and reading.governor(at) in reading.language.small["preposition"]
+        for at, token in enumerate(reading.tokens)
+    )
+    if not placed and (local := re.search(r"'([\w/+-]+)' as local", slot.param.description)):
+        draft.give(slot, local[1], (), "default")
 
 
 def share(draft: Draft, slots: list[Slot], values: list[Found]) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from deixis.route.bind.draft import Draft
 from deixis.route.entries import Slot
-from deixis.route.names import WHOLE, Mention
+from deixis.route.names import EXACT, WHOLE, Mention
 from deixis.table.model import Item
 
 LARGEST_BULK = 25
@@ -29,6 +29,7 @@ def bind_targets(draft: Draft) -> None:
         kinds = {kind.name for kind in slot.kinds}
         found = [m for m in draft.reading.mentions if m.kind in kinds and draft.free(m.at) and _meant(draft, m)]
         if not found:
+            _by_number(draft, slot)
             continue
         if slot.param.is_list and all(len(mention.items) == 1 for mention in found):
             values = [typed(slot, mention.items[0].value) for mention in found]
@@ -43,6 +44,20 @@ def bind_targets(draft: Draft) -> None:
         else:
             draft.give(slot, typed(slot, items[0].value), mention.at, "inventory", items[0].names[0])
         draft.named = min(draft.named or 1, mention.quality)
+
+
+def _by_number(draft: Draft, slot: Slot) -> None:
+    """ "VM 104" names the item whose value is 104."""
+    reading = draft.reading
+    nouns = slot.calling | draft.entry.name_terms | {f"#{kind.name}" for kind in slot.kinds}
+    for quantity in (quantity for quantity in reading.quantities if not quantity.unit and draft.free(quantity.at)):
+        before = reading.tokens[max(quantity.at.start - 1, 0)]
+        if (before.terms & nouns and not before.verb) or (quantity.value >= 100 and not quantity.marker):
+            wanted = f"{quantity.value:g}"
+            if item := next((item for kind in slot.kinds for item in kind.items if str(item.value) == wanted), None):
+                draft.give(slot, typed(slot, item.value), quantity.at, "inventory", item.names[0])
+                draft.named = EXACT
+                return
 
 
 def _meant(draft: Draft, mention: Mention) -> bool:

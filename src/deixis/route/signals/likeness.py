@@ -9,7 +9,7 @@ from deixis.route.entries import Entry
 from deixis.route.signals import Embedder, Matrix, Query, softmax, unit
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Atlas:
     """The packs' capabilities in one encoder's space."""
 

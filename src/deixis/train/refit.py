@@ -1,0 +1,65 @@
+"""Refitting the extractor and the ranker on labelled sets, and checking them on tables that they were not fitted on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+
+from deixis.assembly import SHORTLIST
+from deixis.indexing import build_index
+from deixis.lab.cases import Case
+from deixis.models.atlas import load_atlas, load_bag
+from deixis.route.bind.extract import Extractor
+from deixis.route.index import Index
+from deixis.route.network import Network
+from deixis.route.rank import Weights
+from deixis.train.extractor import fit_extractor, marked
+from deixis.train.ranker import Fitting, samples, save
+
+FOLDS = 3
+
+
+def fold_of(case: Case) -> int:
+    """Cases on the same tools are left out together."""
+    return crc32(" ".join(sorted(case.table.tools)).encode()) % FOLDS
+
+
+class Refit:
+    def __init__(self, sets: Mapping[str, Sequence[Case]], tuned: bool = True) -> None:
+        tables = {id(case.table): case.table for cases in sets.values() for case in cases}
+        indexes = {key: build_index(table, tuned) for key, table in tables.items()}
+        folds = {id(case.table): fold_of(case) for cases in sets.values() for case in cases}
+        self._marked = [
+            (folds[id(case.table)], one)
+            for cases in sets.values()
+            for case in cases
+            for one in marked(case, indexes[id(case.table)], thorough=cases[0].table is cases[-1].table)
+        ]
+        # The ranker must see the extractor as unsure as it will be on a new table.
+        words = load_atlas(load_bag()).words
+        self.extractors = [
+            Extractor(fit_extractor([one for at, one in self._marked if at != fold], members=1), words)
+            for fold in range(FOLDS)
+        ]
+        apart: dict[int, Index] = {
+            key: replace(index, extractor=self.extractors[folds[key]]) for key, index in indexes.items()
+        }
+        data = [one for name, cases in sets.items() for one in samples(name, [(c, apart[id(c.table)]) for c in cases])]
+        self._folds = np.array([folds[id(one.case.table)] for one in data])
+        self._fittings = {name: Fitting(data, name) for name in SHORTLIST}
+
+    def weights(self, without: int | None = None) -> dict[str, Weights]:
+        """Fitted on every table, or on all but one fold's."""
+        cases = np.flatnonzero(self._folds != without)
+        return {name: fitting.fit(cases, 5 if without is None else 3) for name, fitting in self._fittings.items()}
+
+    def write(self, folder: Path) -> None:
+        save({"extractor": fit_extractor([one for _, one in self._marked])}, folder / "extractor.npz")
+        networks: dict[str, Network] = {
+            f"{name}.{part}": network
+            for name, weights in self.weights().items()
+            for part, network in vars(weights).items()
+        }
+        save(networks, folder / "ranker.npz")
