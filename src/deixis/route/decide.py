@@ -50,6 +50,7 @@ class Decider:
         evidence = cache(lambda column: self.index.evidence(column, reading, context))
         query, scored = Query(reading), dict[str, Matrix]()
         taught = self.index.columns.get(self.index.taught.get(outline(reading), ""), ()) if self.index.examples else ()
+        taught = taught or self._claimed(reading, context)
         for ranker in self.rankers:
             ranking = ranker.rank(query, scored, evidence, self.index.likeness, taught)
             if taught:
@@ -62,6 +63,14 @@ class Decider:
             for one in ranking.candidates
         )  # fmt: skip
         return Outcome(self._conclude(reading, ranking, shortlist), ranking.candidates[0])
+
+    def _claimed(self, reading: Reading, context: Context) -> Sequence[int]:
+        """The entry that one profile, and only one, is sure of."""
+        index = self.index
+        claims = [claim for profile in index.profiles.values() if (claim := profile.claim(reading, context))]
+        if len(claims) != 1:
+            return ()
+        return [column for column in index.columns[claims[0][0]] if index.entries[column].preset == claims[0][1]]
 
     def candidate(self, evidence: Evidence, probability: float) -> Candidate:
         draft = evidence.draft
@@ -131,5 +140,8 @@ def settled(candidate: Candidate, draft: Draft, **common: Any) -> Propose | AskA
     origins = {
         key: origin for key, origin in candidate.origins.items() if not any(key in more for more in draft.repeats)
     }
-    further = (replace(candidate, args=candidate.args | more, origins=origins) for more in draft.repeats)
+    repeated = (
+        {key: value for key, value in (candidate.args | more).items() if value is not None} for more in draft.repeats
+    )
+    further = (replace(candidate, args=args, origins=origins) for args in repeated)
     return Propose(**common, steps=(candidate, *further))
