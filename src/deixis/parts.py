@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
-from deixis.route.decision import Context, Decision
+from deixis.route.decision import AskWhich, Context, Decision
 from deixis.route.router import Router
+from deixis.table.model import Call
 from deixis.table.source import Job, Result, Source
 
 
@@ -19,6 +21,21 @@ class Consultation:
     notice: Callable[[str], None]  # adds a line under the reply, such as who answered
 
 
+class Remote(Protocol):
+    """A tool that sends the owner's data out of the house."""
+
+    tool: str
+
+    def preview(self, call: Call, language: str) -> str:
+        """All that it would send, shown with a dry run or a confirmation."""
+
+    def announcement(self, language: str) -> str:
+        """Shown just before it is called."""
+
+    def sequel(self, call: Call) -> AskWhich | None:
+        """What its reply suggests, as a question: a result never triggers a call."""
+
+
 @dataclass(frozen=True)
 class Part:
     sources: tuple[Source, ...] = ()  # tools that it adds to the table
@@ -29,3 +46,4 @@ class Part:
     # Given Abstain(QUESTION); returns a worded answer, a decision, or None to let the next part try.
     answer: Callable[[Consultation], Result | Decision | None] | None = None
     close: Callable[[], None] | None = None
+    remote: Remote | None = None

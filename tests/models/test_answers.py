@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from deixis.consult.answers import INSUFFICIENT, answer, strays
 from deixis.models.cascade import Cascade
-from deixis.notes.library import Excerpt
+from deixis.notes.library import Answer, Excerpt, Told
 
 EXCERPTS = (
     Excerpt(
@@ -19,9 +19,9 @@ EXCERPTS = (
 QUESTION = "where does the DNS resolver run?"
 
 
-def ask(*servers, question=QUESTION, excerpts=EXCERPTS, language="en", persona=""):
+def ask(*servers, question=QUESTION, excerpts=EXCERPTS, language="en", persona="", probability=0.4):
     with closing(Cascade([server.tier(f"tier{n}") for n, server in enumerate(servers)])) as cascade:
-        return answer(cascade, question, excerpts, language, persona)
+        return answer(cascade, question, Answer(Told.NOT_FOUND, language, (), excerpts, probability), language, persona)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +95,10 @@ def test_a_tier_gets_the_excerpts_without_their_secrets_and_is_not_asked_without
     (request,) = server.requests
     assert "kestrel-02" in str(request)
     assert "marigold" not in str(request)
+
+
+def test_a_tier_is_not_asked_what_the_notes_very_likely_do_not_tell(scripted):
+    assert ask(scripted("On kestrel-02."), probability=0.03).attempts == ()
 
 
 @settings(derandomize=True, deadline=None, database=None)

@@ -19,7 +19,7 @@ from deixis.models.chat import Message, Miss, Prompt
 from deixis.models.nearest import exemplified
 from deixis.models.offer import offers
 from deixis.models.prompts import build_form
-from deixis.notes.library import Excerpt
+from deixis.notes.library import Answer, Excerpt, Told
 
 PATIENCE = 300
 ORDER = "please start the sprinkler on the herbs"  # its nearest example is the yard's own, whatever the packs hold
@@ -83,7 +83,9 @@ def test_ollamas_openai_endpoint_serves_too(ollama):
 def test_a_real_answer_from_an_excerpt_is_checked(ollama):
     excerpt = Excerpt("", "shed.md", "", 1, "The spare hose is kept in the blue shed.")
     with closing(Cascade([ollama.tier], PATIENCE)) as made:
-        consulted = answers.answer(made, "Where is the spare hose kept?", [excerpt], "en")
+        consulted = answers.answer(
+            made, "Where is the spare hose kept?", Answer(Told.ANSWER, "en", (), (excerpt,), 1), "en"
+        )
     assert "blue shed" in consulted.value.text
 
 

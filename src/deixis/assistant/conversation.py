@@ -214,6 +214,9 @@ class Conversation:
         order = Order(self.id, turn.record_of(decision), tuple(door.clear(step, router) for step in decision.steps))
         self._recent = tuple(step.call for step in order.steps)
         asks = door.needs_confirmation(order, turn.yes)
+        for step in order.steps if asks or turn.dry_run else ():
+            if remote := turn.remote(step):
+                turn.notices.append(remote.preview(step.call, language))
         if turn.dry_run:
             text = say(language, "talk.planned_confirm" if asks else "talk.planned", plan=wording.plan(order))
             return Reply(Outcome.PLANNED, language, text, steps=steps_of(order, self._assistant.delegates))
@@ -243,6 +246,9 @@ class Conversation:
             self._delegated = order
         if lesson and self._learns and reply.outcome in (Outcome.DONE, Outcome.STARTED, Outcome.DELEGATED):
             self._learn(lesson, order, turn)
+        if (remote := turn.remote(order.steps[-1])) and (question := remote.sequel(order.steps[-1].call)):
+            asked = self._act(question, None, turn, self._assistant.router())
+            return replace(asked, text=f"{reply.text}\n{asked.text}")
         return reply
 
     def _learn(self, lesson: _Lesson, order: Order, turn: Turn) -> None:

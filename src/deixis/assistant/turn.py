@@ -12,7 +12,7 @@ from deixis.assistant import wording
 from deixis.assistant.display import printable
 from deixis.errors import DeixisError
 from deixis.packs.replies import say
-from deixis.parts import Consultation
+from deixis.parts import Consultation, Remote
 from deixis.reply import Grid, Outcome, Progress, Reply, Step
 from deixis.route.decision import Abstain, AskArgument, Context, Decision, Propose, Reason
 from deixis.route.router import Router
@@ -112,8 +112,17 @@ class Turn:
             door.admit(order, ticket, self.yes)
             text = say(language, "talk.delegated", plan=wording.plan(order))
             return Reply(Outcome.DELEGATED, language, text, steps=steps_of(order, exact=True))
-        results = door.run(order, lambda step: self._job(step.tool.id, language), ticket, self.yes)
-        return reported(order, results, language)
+
+        def job_for(step: Cleared) -> Job:
+            if remote := self.remote(step):
+                self._job("", language).progress(0, None, remote.announcement(language))
+            return self._job(step.tool.id, language)
+
+        return reported(order, door.run(order, job_for, ticket, self.yes), language)
+
+    def remote(self, step: Cleared) -> Remote | None:
+        remotes = (part.remote for part in self.assistant.parts if part.remote)
+        return next((remote for remote in remotes if remote.tool == step.tool.id), None)
 
     def _job(self, tool: str, language: str) -> Job:
         def progress(done: float, total: float | None, message: str) -> None:

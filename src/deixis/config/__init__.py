@@ -36,6 +36,7 @@ SECTIONS = (
     "routing",
     "models",
     "cascade",
+    "escalation",
     "notes",
     "desk",
     "hosts",

@@ -12,12 +12,13 @@ from deixis.models.cascade import Cascade, Consulted
 from deixis.models.chat import Completion, Message, Miss, Outcome, Prompt, Tier
 from deixis.models.redact import MARK, redact
 from deixis.notes import words
-from deixis.notes.library import Excerpt
+from deixis.notes.library import Answer, Excerpt
 from deixis.packs import load
 from deixis.packs.replies import LANGUAGES, say
 from deixis.route.text import fold
 
 INSUFFICIENT = "INSUFFICIENT"
+EXCERPTS = 6
 LONGEST_ANSWER = 400  # characters
 _LONGEST_REPLY = 160  # tokens
 _RULE = (
@@ -39,12 +40,15 @@ def listed(excerpts: Sequence[Excerpt]) -> str:
 def answer(
     cascade: Cascade,
     question: str,
-    excerpts: Sequence[Excerpt],
+    found: Answer,
     language: str,
     persona: str = "",
     cancelled: threading.Event | None = None,
 ) -> Consulted[Worded]:
-    if not excerpts:
+    """Small models answer from any excerpt, so a tier is asked only if its trust makes up for the notes' own doubt."""
+    excerpts = found.excerpts[:EXCERPTS]
+    tiers = [tier for tier in cascade.serving("answer") if found.probability * tier.trust >= 1 - found.probability]
+    if not excerpts or not tiers:
         return Consulted()
     given = listed(excerpts)
     rule = _RULE.format(language=say(language, "models.language"))
@@ -62,7 +66,7 @@ def answer(
             raise Miss(Outcome.REJECTED, "it takes nothing from the excerpts")
         return Worded(text, sources)
 
-    return cascade.ask(cascade.serving("answer"), Prompt(messages, _LONGEST_REPLY), read, cancelled)
+    return cascade.ask(tiers, Prompt(messages, _LONGEST_REPLY), read, cancelled)
 
 
 def instructed(persona: str, rule: str) -> str:

@@ -49,7 +49,7 @@ def part(config: Config) -> Part:
     if notes:
         sources.append(toolbox(notes, search))
     refine = opinion(cascade, read_options(config).variants).refine
-    return Part(tuple(sources), refine=refine, answer=answer, close=close)
+    return Part(tuple(sources), refine=refine, answer=answer, close=close, remote=escalation)
 
 
 def _from_notes(
@@ -64,7 +64,8 @@ def _from_notes(
     except DeixisError as error:
         persona = ""
         notice(str(error))
-    consulted = answers.answer(cascade, question, notes.excerpts(question), job.language, persona, job.cancelled)
+    found = notes.ask(question)
+    consulted = answers.answer(cascade, question, found, job.language, persona, job.cancelled)
     for line in account(consulted, "models.worded", job.language):
         notice(line)
     if not consulted.value:

@@ -21,12 +21,13 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "serve": ("deixis.front.serve.command:main", "stay warm, and serve the web page and the model endpoint"),
     "listen": ("deixis.front.voice.command:main", "take spoken sentences, and speak the replies"),
     "notes": ("deixis.front.cli_notes:main", "answer a question from your notes"),
+    "dossier": ("deixis.front.cli_dossier:main", "show what escalation sends to a frontier model"),
     "teach": ("deixis.front.cli_teach:main", "have a model write examples for weak tools, and review them"),
     "lab": ("deixis.lab.cli:main", "measure how well your tools are understood, and improve it"),
     "completion": ("deixis.front.cli_completion:main", "print the completion script for bash, zsh or fish"),
 }
 SENTENCE = "deixis.front.cli_say:main"
-_TAKE_A_VALUE = ("--config", "--mcp", "--functions", "--variant", "--caution")
+_TAKE_A_VALUE = ("--config", "--mcp", "--functions", "--variant", "--caution", "--model", "--model-variant")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -20,6 +20,14 @@ class Parser(argparse.ArgumentParser):
         raise DeixisError(f"{message}; see `{self.prog} --help`")
 
 
+class _Models(argparse.Action):
+    """A resident process has its own models, so it cannot serve this command."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+        setattr(namespace, self.dest, [*getattr(namespace, self.dest), values])
+        namespace.no_resident = True
+
+
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("tools and routing")
     which = group.add_mutually_exclusive_group()
@@ -30,16 +38,25 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--functions", metavar="FILE", help="add the functions of a Python file", **repeated)
     group.add_argument("--variant", metavar="NAME", help="switch on a named assembly of the router", **repeated)
     group.add_argument("--caution", metavar="N", type=float, help="from -1 (acts sooner) to 1 (asks sooner)")
+    models: dict[str, Any] = {"action": _Models, "default": []}
+    group.add_argument("--model", metavar="NAME[@URL]", help="a language model in place of the config's", **models)
+    group.add_argument("--model-variant", metavar="NAME", help="switch on a named form of its prompt", **models)
 
 
 def open_config(options: argparse.Namespace) -> "Config":
     if options.demo:
         from deixis.builtin.demo import demo_config
 
-        return demo_config()
-    from deixis.config import load_config
+        config = demo_config()
+    else:
+        from deixis.config import load_config
 
-    return load_config(options.config)
+        config = load_config(options.config)
+    if options.model or options.model_variant:
+        from deixis.consult.settings import with_models
+
+        return with_models(config, options.model, options.model_variant)
+    return config
 
 
 def open_assistant(options: argparse.Namespace) -> "Assistant":
