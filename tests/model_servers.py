@@ -105,11 +105,13 @@ class Scripted(ThreadingHTTPServer):
     A reply is a text, (status, body), HANG, TRICKLE, DROP, or a function from the request to one of those.
     """
 
-    def __init__(self, *replies, port=0):
+    def __init__(self, *replies, port=0, tls=None):
         super().__init__(("127.0.0.1", port), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.replies, self.requests, self.headers, self.models = list(replies), [], [], ["scripted"]
         self.stopped = threading.Event()
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def tier(self, name="scripted", api="openai", **more):

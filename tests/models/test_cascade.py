@@ -1,6 +1,9 @@
 """Tiers that sleep, hang, fail or give up, and the two APIs' traps."""
 
+import shutil
 import socket
+import ssl
+import subprocess
 import threading
 import time
 from contextlib import closing
@@ -8,6 +11,7 @@ from dataclasses import replace
 
 import pytest
 from model_servers import DROP, HANG, TRICKLE, free_port
+from support import need
 
 from deixis.models import apis, cascade
 from deixis.models.cascade import Cascade, recorded
@@ -137,6 +141,19 @@ def test_a_hosted_model_that_refuses_some_parameters_is_asked_without_them(scrip
     assert server.requests[-1]["max_completion_tokens"] == 16
     assert "top_logprobs" not in server.requests[-1]
     assert server.headers[-1]["Authorization"] == "Bearer k-123"
+
+
+def test_a_hosted_api_gets_the_key_only_once_its_certificate_is_trusted(scripted, tmp_path, monkeypatch):
+    need(shutil.which("openssl"), "openssl")
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", key, "-out", certificate]
+    subprocess.run([*make, "-subj", "/CN=t", "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    server = scripted("pong", tls=tls)
+    assert ("CERTIFICATE_VERIFY_FAILED" in ask(server.tier(key="k")).attempts[0].detail, server.headers) == (True, [])
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert ask(server.tier(key="k")).value == "pong"
 
 
 @pytest.mark.parametrize("status", [400, 401])

@@ -117,6 +117,24 @@ def test_with_confirm_what_was_shown_leaves_after_a_yes_and_nothing_after_a_no(a
     assert sent(frontier) in str(asked)
 
 
+@pytest.mark.parametrize("opening", ["Ask the frontier model", "demande au grand modele :", "escalate:"])
+def test_an_explicit_request_skips_the_notes_and_sends_its_whole_question(assisted, scripted, notes, opening):
+    frontier, question = scripted("Check its power."), "why the greenhouse camera does not listen on its port"
+    conversation = assisted(notes=notes, escalation=entry(frontier.tier()))[0].conversation()
+    assert (question in str(conversation.say(f"{opening} {question}", dry_run=True)), frontier.requests) == (True, [])
+    conversation.say(f"{opening} {question}")
+    assert f"# Question\n{question}\n" in sent(frontier)
+
+
+@pytest.mark.parametrize("text", ["don't ask the frontier model anything", "escalate to the frontier model"])
+def test_the_ranker_alone_sends_nothing_out(assisted, scripted, text):
+    frontier = scripted("unused")
+    conversation = assisted(escalation=entry(frontier.tier()))[0].conversation()
+    assert "frontier.escalate" not in conversation.say(text).text
+    conversation.say("yes")
+    assert frontier.requests == []
+
+
 def test_a_designated_call_is_only_offered(assisted, scripted):
     assistant, ran = assisted(escalation=entry(scripted('yard_get_moisture(bed="roses")').tier()))
     conversation = assistant.conversation()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
-from deixis.builtin.notes import in_tenths, quoted, toolbox
+from deixis.builtin.notes import dictation, in_tenths, quoted, toolbox
 from deixis.config import Config
 from deixis.consult import answers
 from deixis.consult.escalation import Escalation
@@ -16,7 +16,8 @@ from deixis.notes.library import Notes
 from deixis.notes.settings import open_notes
 from deixis.packs.replies import say
 from deixis.parts import Consultation, Part
-from deixis.route.decision import Decision
+from deixis.route.decision import AskWhich, Decision
+from deixis.route.router import Router
 from deixis.table.source import Job, Result, Source, Status
 
 
@@ -41,6 +42,13 @@ def part(config: Config) -> Part:
                 return result
         return (escalation.propose(asked.decision, asked.router) if escalation else None) or result
 
+    def claim(decision: Decision, router: Router) -> Decision:
+        assert escalation
+        claimed = escalation.claim(decision, router)
+        # With that rival out of the way, the notes may now have a claim.
+        reclaim = dictation(config) if isinstance(claimed, AskWhich) else None
+        return reclaim.claim(claimed, router) if reclaim and reclaim.claim else claimed
+
     def close() -> None:
         cascade.close()
         if notes:
@@ -49,7 +57,14 @@ def part(config: Config) -> Part:
     if notes:
         sources.append(toolbox(notes, search))
     refine = opinion(cascade, read_options(config).variants).refine
-    return Part(tuple(sources), refine=refine, answer=answer, close=close, remote=escalation)
+    return Part(
+        tuple(sources),
+        claim=claim if escalation else None,
+        refine=refine,
+        answer=answer,
+        close=close,
+        remote=escalation,
+    )
 
 
 def _from_notes(

@@ -4,11 +4,10 @@ import json
 import re
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from deixis.builtin.kit import Builtin
 from deixis.builtin.machine import probe
 from deixis.config import Config
 from deixis.config.variables import Variables
@@ -25,17 +24,20 @@ from deixis.models.offer import Offer, offers
 from deixis.models.parse import parse_python
 from deixis.models.redact import MARK, redact
 from deixis.notes.library import Notes
-from deixis.packs.replies import say
+from deixis.notes.question import is_question
+from deixis.packs.replies import LANGUAGES, say
 from deixis.paths import state_dir
-from deixis.route.decision import AskWhich, Candidate, Decision, Origin, Propose
+from deixis.route.decision import Abstain, AskWhich, Candidate, Decision, Origin, Propose, Reason
 from deixis.route.router import Router
 from deixis.table.masking import SECRET_NAME
 from deixis.table.model import Call, Risk
 from deixis.table.source import Job, Result, Status
+from deixis.table.toolbox import Toolbox
 
 TOOL = "frontier.escalate"
 FORMAT = 1
 DOSSIER_LASTS = 150.0  # seconds; longer than a confirmation
+_WORTH_ASKING = 0.25
 _LONGEST_REPLY = 2000  # tokens
 _RULE = (
     "You advise the owner of this machine, in {language}, briefly. You cannot act, so never say that you did. "
@@ -65,16 +67,12 @@ class Escalation:
         self._risk = Risk.UNKNOWN if section.confirm else Risk.READ
         self._cases: dict[str, _Case] = {}
 
-    def toolbox(self) -> Builtin:
-        box = Builtin(TOOL.partition(".")[0], "A remote frontier model")
+    def toolbox(self) -> Toolbox:
+        box = Toolbox(TOOL.partition(".")[0])
 
-        @box.offer(self._risk)
+        @box.tool(risk=self._risk)
         def escalate(question: str, job: Job) -> Result:
-            """Escalate a question to the remote frontier model.
-
-            Args:
-                question: The text of the question.
-            """
+            """Escalate to the frontier model."""
             return self._send(question, job)
 
         return box
@@ -110,6 +108,27 @@ class Escalation:
         for word in filter(str.strip, self._hidden):
             text = re.sub(re.escape(word), MARK, text, flags=re.IGNORECASE)
         return redact(text, [self._tier.key, *_secrets(self._config.data, Variables(self._config.path))])
+
+    def claim(self, decision: Decision, router: Router) -> Decision:
+        """Nothing leaves on the ranker's guess: only after the notes, or when the sentence opens by asking for it."""
+        for language in LANGUAGES:
+            if opening := re.match(rf"{say(language, 'models.opening')}[\s,:]*+(?=\S)", decision.text, re.IGNORECASE):
+                asked = replace(decision, text=decision.text[opening.end() :], language=language)
+                return self.propose(asked, router) or decision
+        if isinstance(decision, Abstain):
+            return decision
+        if isinstance(decision, AskWhich):
+            others = tuple(one for one in decision.candidates if one.tool != TOOL)
+            if others and (others[0] is decision.candidates[0] or others[0].probability >= _WORTH_ASKING):
+                return replace(
+                    decision, candidates=others, ranking=tuple(c for c in decision.ranking if c.tool != TOOL)
+                )
+        elif all(
+            one.tool != TOOL for one in (decision.steps if isinstance(decision, Propose) else [decision.candidate])
+        ):
+            return decision
+        reason = Reason.QUESTION if is_question(decision.text, decision.language) else Reason.NO_TOOL
+        return Abstain(text=decision.text, language=decision.language, ranking=decision.ranking, reason=reason)
 
     def propose(self, decision: Decision, router: Router) -> Propose | None:
         """The remote call goes through the door like any other: it is confirmed there, and recorded."""

@@ -94,7 +94,7 @@ def _write(globs: Sequence[str], options: argparse.Namespace) -> int:
                 continue
             lesson = Lesson(tool, language, written.tier)
             teach.sift(lesson, written.value, router, known)
-            known.append(lesson)
+            known = teach.lessons()
             print(f"{written.tier} wrote {len(written.value)}, {len(lesson.pending)} kept")
             for sentence, why in lesson.dropped.items():
                 print("   ", printable(f"dropped “{sentence}”: {why}"))
