@@ -22,6 +22,7 @@ BEAMS = 3
 NAME_TOKENS = 110  # of the 223 that a prompt may hold
 TOKENS_A_SECOND = 12  # nobody speaks that fast, so a longer transcript is a loop
 SHORT = 1.6  # seconds, margins included: too little to tell a language from
+SURE = 0.85  # of a language; below it, each is tried and the better transcript wins
 NO_SPEECH = 0.6  # Whisper's own probability that nobody spoke
 DOUBTFUL = -1.0  # mean log probability of the tokens
 
@@ -54,8 +55,11 @@ class Whisper:
         with self._busy:
             encoded = self._model.encode(pad_or_trim(self._model.feature_extractor(speech)))
             known = seconds <= SHORT and answering in settings.languages
-            language = answering if known else self._language(encoded, settings.languages)
-            guess = self._guess(encoded, seconds, language, [*settings.words, *names], settings.wake)
+            guesses = {
+                language: self._guess(encoded, seconds, language, [*settings.words, *names], settings.wake)
+                for language in ([answering] if known else self._likely(encoded, settings.languages))
+            }
+            language, guess = max(guesses.items(), key=lambda pair: pair[1].score)
             if not guess.holds:
                 return ""
             if _agrees(guess.text, settings):  # it may run something that cannot be undone: hear it again, unprimed
@@ -63,13 +67,13 @@ class Whisper:
                 return guess.text if again.holds and _agrees(again.text, settings) else ""
         return guess.text
 
-    def _language(self, encoded: Any, languages: Sequence[str]) -> str:
+    def _likely(self, encoded: Any, languages: Sequence[str]) -> Sequence[str]:
         if not self._model.model.is_multilingual:
-            return "en"
+            return ["en"]
         if len(languages) == 1:
-            return languages[0]
+            return languages
         chances = dict(self._model.model.detect_language(encoded)[0])
-        return max(languages, key=lambda language: chances[f"<|{language}|>"])
+        return [language for language in languages if chances[f"<|{language}|>"] >= SURE] or languages
 
     def _guess(
         self, encoded: Any, seconds: float, language: str, names: Sequence[str] | None, wake: Sequence[str]

@@ -44,7 +44,7 @@ def is_phantom(text: str) -> bool:
     if len(said) >= 8 and len(set(said)) <= len(said) / 3:
         return True
     plain = " ".join(said)
-    if len(said) >= 3 and any(plain in " ".join(words(primer)) for primer in _listed("primer")):
+    if len(said) >= 4 and any(plain in " ".join(words(primer)) for primer in _listed("primer")):
         return True
     return any(re.search(pattern, plain) for pattern in _listed("phantoms"))
 
