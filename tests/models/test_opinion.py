@@ -131,6 +131,11 @@ def test_a_model_fills_a_clear_tool_with_the_users_own_words_only(scripted, rout
     assert "moisture" not in str(server.requests)
 
 
+def test_a_model_may_not_both_choose_the_tool_and_fill_it(scripted, router):
+    decision = doubt(router, "fetch the forecast from meteobox", fetch_forecast=0.5, get_moisture=0.5)
+    assert consult(scripted('yard_fetch_forecast(url="meteobox")'), decision, router, trust=1000).value is None
+
+
 def test_with_every_tier_down_the_mechanisms_own_question_stands(assisted, scripted, monkeypatch):
     hesitate(monkeypatch, VAGUE, **ODDS)
     asleep = {"name": "server", "model": "big", "url": f"http://127.0.0.1:{free_port()}", "trust": 20}

@@ -47,7 +47,9 @@ class Scales:
         return weight(candidate) / (sum(map(weight, ranking)) + nothing)
 
     def settles(self, candidate: Candidate, probability: float) -> bool:
-        """It must come halfway from the router's threshold to certainty."""
+        """It must come halfway from the router's threshold to certainty. A model gives a tool or a value, not both."""
+        if candidate.missing and isinstance(self.decision, AskWhich):
+            return False
         return probability > (1 + self.thresholds[candidate.risk]) / 2
 
 
@@ -79,7 +81,7 @@ class Designator:
             chosen = max(candidates, key=lambda one: scales.after(one, opinion, tier))
             probability = scales.after(chosen, opinion, tier)
             if not scales.settles(chosen, probability):
-                raise Miss(Outcome.OUTWEIGHED, f"{chosen.tool} leads with only {probability:.2f}")
+                raise Miss(Outcome.OUTWEIGHED, f"{chosen.tool} leads, at {probability:.2f}, and is still in doubt")
             proposed = reviewed(decision, chosen, args if chosen is named.candidate else {}, router)
             return replace(proposed, steps=tuple(replace(step, probability=probability) for step in proposed.steps))
 
