@@ -18,6 +18,8 @@ from deixis.table.params import parameters
 
 SHIPPED = Path(__file__).absolute().parent / "demo"
 
+_YES, _NO = ("true", "yes", "on", "1", "x", "vrai", "oui"), ("false", "no", "off", "0", "faux", "non")
+
 Accepted = tuple[Call, ...]  # the strict call, then its equivalents; an argument may be a pattern such as any_of
 
 
@@ -106,7 +108,7 @@ def _case(row: Json, number: int, table: Table) -> Case:
         accept=accept,
         exact=_accepted(row["exact"], table) if "exact" in row else accept,
         plan=tuple(_accepted(step, table) for step in steps),
-        incomplete=str(row.get("incomplete") or "").lower() not in ("", "false", "faux", "no", "non", "0"),
+        incomplete=_truth(str(row.get("incomplete") or "no")),
         lang=str(row.get("lang") or "").strip().lower(),
         kind=str(row.get("kind") or ""),
     )
@@ -132,6 +134,8 @@ def _tool(name: str, table: Table) -> Tool:
     if len(found) == 1:
         return found[0]
     near = [tool.id for tool in found] or get_close_matches(name, table.tools, 1)
+    if " " in name:  # the end of a sentence, which may be sealed
+        raise DeixisError("the table has no tool with a space in its name; quote a sentence that holds the separator")
     raise DeixisError(f"the table has no tool {name}" + (f"; did you mean {' or '.join(near)}?" if near else ""))
 
 
@@ -143,7 +147,8 @@ def _argument(tool: Tool, name: str, value: Any) -> tuple[str, Any]:
     if key is None:
         raise DeixisError(f"{tool.id} has no argument {name}; it takes {', '.join(declared) or 'none'}")
     param = declared[key]
-    value = _typed(value, str if param.types == {"string"} and not param.parent else _guessed)
+    readers: dict[tuple[str, ...], Callable[[str], Any]] = {("string",): str, ("boolean",): _truth}
+    value = _typed(value, _guessed if param.parent else readers.get(tuple(param.types), _guessed))
     return key, [value] if param.is_list and not isinstance(value, list | dict) else value
 
 
@@ -159,6 +164,12 @@ def _typed(value: Any, read: Callable[[str], Any]) -> Any:
     if not isinstance(typed.get("any_of", []), list):
         raise DeixisError('"any_of" takes a list')
     return typed
+
+
+def _truth(text: str) -> bool:
+    if text.lower() not in (*_YES, *_NO):
+        raise DeixisError("expected true or false")
+    return text.lower() in _YES
 
 
 def _guessed(text: str) -> Any:

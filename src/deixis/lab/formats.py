@@ -16,6 +16,7 @@ Rows = Iterator[tuple[str, Json]]  # each with its place in the file
 
 KEYS = ("text", "tool", "args", "lang", "id", "kind", "incomplete", "accept", "exact", "plan", "note")
 DEEPEST = 12
+_TITLES = 20  # lines in which a CSV file's header is looked for
 
 _SYNONYMS = {"sentence": "text", "arguments": "args", "language": "lang", "comment": "note"}
 
@@ -43,9 +44,16 @@ def _json_lines(text: str, path: Path) -> Rows:
 
 
 def _csv(text: str, path: Path) -> Rows:
-    lines = ["\n" if line.startswith(("#", "sep=")) else line for line in io.StringIO(text)]
-    first = next((line for line in lines if line.strip()), "")
-    reader = csv.reader(lines, delimiter=max(",;\t", key=first.count), skipinitialspace=True, strict=True)
+    lines = list(io.StringIO(text))
+    heads = (
+        at for at, line in enumerate(lines[:_TITLES]) if {"text", "tool"} <= set(map(_key, re.split(r"\W+", line)))
+    )
+    start = next((at for at in heads if not lines[at].startswith("# ")), None)
+    if start is None:
+        raise DeixisError(f"{path}: the first line names the columns, such as text,tool,args")
+    separator = max(",;\t|", key=lines[start].count)
+    kept = ["\n" if at < start or line.startswith("# ") else line for at, line in enumerate(lines)]
+    reader = csv.reader(kept, delimiter=separator, skipinitialspace=True, strict=True)
     header: list[str] = []
     try:
         for cells in reader:
@@ -54,9 +62,9 @@ def _csv(text: str, path: Path) -> Rows:
                 continue
             if not header:
                 header = [_key(cell) for cell in cells]
-                if not {"text", "tool"} <= set(header):
-                    raise DeixisError(f"{path}: {where}: the first line names the columns, such as text,tool,args")
                 _known([key for key in header if key], f"{path}: {where}")
+            elif list(map(_key, cells)) == header:  # two files were joined
+                continue
             elif any(cells[len(header) :]):
                 raise DeixisError(f"{path}: {where}: too many cells; put quotes around one that holds the separator")
             else:

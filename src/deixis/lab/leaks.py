@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from rapidfuzz import fuzz, process
@@ -11,8 +11,10 @@ from deixis.lab.cases import Case, CaseSet
 from deixis.lab.variants import Setup
 from deixis.packs.load import capabilities
 from deixis.route.index import outline
-from deixis.route.router import Router
+from deixis.route.names import WHOLE
+from deixis.route.read import Reading
 from deixis.route.text import words
+from deixis.table.model import Table
 
 NEAR = 90  # of 100, by letters
 SHORTEST = 6  # words. Anyone words a shorter order as the packs do, so only the owner's examples count against it
@@ -59,32 +61,42 @@ def _paraphrases() -> Corpus:
     return Corpus([line for capability in capabilities() for lines in capability.say.values() for line in lines])
 
 
+class Taught:
+    """What one table's router was given by its owner."""
+
+    def __init__(self, table: Table, setup: Setup) -> None:
+        self.table, self._router = table, setup.routing.build(setup.table(table))
+        self._ruled, examples = bool(setup.routing.rules), [reading for _, reading in self._router.index.examples]
+        self._examples = Corpus([reading.text for reading in examples])
+        self._shapes = {_shape(reading): reading.text for reading in examples}
+
+    def leak(self, case: Case) -> Leak | None:
+        if self._ruled and self._router.decide(case.text).stage == "rule":
+            return Leak(case, "a rule takes it")
+        if found := self._examples.nearest(case.text):
+            return Leak(case, f"it {found[0]} an example", found[1])
+        source = self._shapes.get(_shape(self._router.index.reader.read(case.text)))
+        return Leak(case, "it copies an example but for a name or a number", source) if source else None
+
+
+def _shape(reading: Reading) -> tuple[str, ...]:
+    """The router's outline keeps a name that says what it names; here every whole name goes."""
+    return outline(replace(reading, mentions=[replace(one, opaque=one.quality >= WHOLE) for one in reading.mentions]))
+
+
 def find_leaks(cases: CaseSet, setup: Setup, against: Sequence[str] = ()) -> list[Leak]:
     """`against` are the sentences of other sets, on which something was tuned."""
-    tuned_on, leaks = Corpus(against), []
-    routers: dict[int, tuple[Router, Corpus]] = {}
+    tuned_on, taught, leaks = Corpus(against), None, []
     for case in cases.cases:
-        table = case.table
-        if id(table) not in routers:
-            own = setup.table(table)
-            examples = [example for tool in own.tools.values() for example in tool.examples]
-            routers = {id(table): (setup.routing.build(own), Corpus(examples))}
-        router, known = routers[id(table)]
-        corpora = {"an example": known}
-        if len(case.text.replace("?", "").replace("!", "").split()) >= SHORTEST:
-            corpora |= {"a paraphrase of the packs": _paraphrases(), "a sentence of another set": tuned_on}
-        if leak := _leak(case, router, corpora, bool(setup.routing.rules)):
-            leaks.append(leak)
+        if taught is None or taught.table is not case.table:
+            taught = Taught(case.table, setup)
+        leak = taught.leak(case)
+        if not leak and sum(any(map(str.isalnum, word)) for word in case.text.split()) >= SHORTEST:
+            for name, corpus in (
+                ("a paraphrase of the packs", _paraphrases()),
+                ("a sentence of another set", tuned_on),
+            ):
+                if not leak and (found := corpus.nearest(case.text)):
+                    leak = Leak(case, f"it {found[0]} {name}", found[1])
+        leaks += [leak] if leak else []
     return leaks
-
-
-def _leak(case: Case, router: Router, corpora: dict[str, Corpus], ruled: bool) -> Leak | None:
-    if ruled and router.decide(case.text).stage == "rule":
-        return Leak(case, "a rule takes it")
-    for name, corpus in corpora.items():
-        if found := corpus.nearest(case.text):
-            return Leak(case, f"it {found[0]} {name}", found[1])
-    if (shape := outline(router.index.reader.read(case.text))) in router.index.taught:
-        source = next(reading.text for _, reading in router.index.examples if outline(reading) == shape)
-        return Leak(case, "it copies an example but for a name or a number", source)
-    return None

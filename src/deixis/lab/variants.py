@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -52,7 +53,7 @@ def read_variants(words: Iterable[str]) -> list[Variant]:
     variants = [_variant(name.strip()) for name in dict.fromkeys(names) if name.strip()]
     for variant in variants:
         if sum(other.name == variant.name for other in variants) > 1:
-            raise DeixisError(f"two variants are called {variant.name}: rename one")
+            raise DeixisError(f"two variants are called {variant.name}: write them as files with different names")
     return variants
 
 
@@ -61,7 +62,7 @@ def _variant(name: str) -> Variant:
     if name in assembly.VARIANTS or name in prompts.VARIANTS:
         return Variant(name, Config({"routing" if name in assembly.VARIANTS else "cascade": {"variants": [name]}}))
     if key == "model" and value:
-        return Variant(name, with_models(Config(), [value]))
+        return Variant(re.sub(r"@https?://.*", "", name), with_models(Config(), [value]))  # its address is not recorded
     if key == "caution":
         variant = Variant(name, Config({"routing": {"caution": value}}, Path(name)))
     elif name.lower().endswith(".toml"):
