@@ -12,6 +12,7 @@ from deixis.packs.load import FITTED
 from deixis.route.bind.extract import Extractor
 from deixis.route.decision import LONGEST_SENTENCE
 from deixis.route.entries import Entry, entries
+from deixis.route.home.profile import recognise as recognise_home
 from deixis.route.index import Index
 from deixis.route.lexicon import Lexicon, shipped_lexicon
 from deixis.route.names import Names
@@ -27,7 +28,7 @@ from deixis.route.tokens import Token
 from deixis.table.model import Server, Table
 
 # Each looks at a server's tool list, and gives a profile if it recognises the product.
-RECOGNISERS: list[Callable[[Server, Table, Lexicon], Profile | None]] = []
+RECOGNISERS: list[Callable[[Server, Table, Lexicon], Profile | None]] = [recognise_home]
 
 
 def build_index(table: Table, tuned: bool = True) -> Index:

@@ -18,9 +18,10 @@ from deixis.table.model import Risk
 
 @dataclass(frozen=True)
 class Thresholds:
-    call: tuple[float, ...] = (0.5, 0.55, 0.6, 0.65)  # the sureness that a call needs, by its risk
+    call: tuple[float, ...] = (0.62, 0.68, 0.7, 0.72)  # the sureness that a call needs, by its risk
+    least: float = 0.4  # and the probability; two tools that do the same share theirs
     clear: float = 0.55  # the probability at which a tool is taken as meant, and only its arguments asked for
-    offer: float = 0.08  # below this, a tool is not worth a question
+    offer: float = 0.05  # below this, a tool is not worth a question
     early: float = 0.93  # the sureness at which a ranker spares the costlier ones
 
     def with_caution(self, caution: float) -> "Thresholds":
@@ -108,7 +109,12 @@ class Decider:
             and not doubted
         ):
             return settled(best, draft, **common)
-        if not draft.missing and not doubted and ranking.sureness >= limits.call[best.risk]:
+        if (
+            not draft.missing
+            and not doubted
+            and best.probability >= limits.least
+            and ranking.sureness >= limits.call[best.risk]
+        ):
             return settled(best, draft, **common)
         rivals = [
             one

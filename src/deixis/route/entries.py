@@ -53,7 +53,7 @@ class Entry:
     tool: Tool
     preset: Json
     slots: tuple[Slot, ...]
-    texts: tuple[str, str]  # for the encoders: alone, and with its server
+    texts: tuple[str, str, str]  # for the encoders: alone, with its server, and at length
     actions: frozenset[str]
     other_actions: frozenset[str]  # of its description and its options
     near_actions: frozenset[str]  # every action that it accounts for
@@ -92,7 +92,7 @@ def entries(
         others = frozenset(action for token in (*name, *said) if not token.follows for action in token.actions)
         yield Entry(
             tool, facet.preset, slots,
-            (tool_text(facet.name, facet.summary), tool_text(facet.name, facet.summary, about)),
+            (tool_text(facet.name, facet.summary), tool_text(facet.name, facet.summary, about), tool_text(facet.name, facet.summary if facet.preset or facets else _at_length(tool, slots))),
             actions,
             others - actions,
             others.union(actions, {"set"}, *(lexicon.kin.get(action, ()) for action in actions)),
@@ -100,6 +100,11 @@ def entries(
             parts, terms_of(name), server_terms, terms_of(said),
             terms_of([*name, *said]) | server_terms | whole | slot_terms,
         )  # fmt: skip
+
+
+def _at_length(tool: Tool, slots: tuple[Slot, ...]) -> str:
+    names = ", ".join(" ".join(slot.words) for slot in slots[:6] if slot.param.required)
+    return f"{prose.body(tool.description)[:200]} {names}".strip()
 
 
 def _named(identifier: str, lexicon: Lexicon) -> list[Token]:
@@ -155,6 +160,12 @@ def _facets(tool: Tool, summary: str, slots: tuple[Slot, ...], lexicon: Lexicon)
                 Facet(f"{verb} {subject}", f"{verb} {subject}", {slot.key: value}) for verb, value in ways.items()
             ]
             return facets if slot.param.required else [whole, *facets]
+    kind = next((kind for slot in slots for kind in slot.kinds), None)
+    if kind and not any(slot.param.required for slot in slots) and any("status" in token.actions for token in name):
+        return [
+            whole,
+            Facet(f"list {kind.name}s", f"List all the {spaced(kind.name)}s and their state"),
+        ]  # with no target
     return [whole]
 
 
@@ -213,7 +224,9 @@ def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon,
         if (len(word) > 1 or word == "%") and word not in language.small["function"] and word != "to"
         if (unit := language.units.get((word,)) or language.units.get((word.removesuffix("age"),)))
     ]
-    options = tuple(Option(value, _option_parts(value, lexicon)) for value in param.options[:300])
+    options = tuple(
+        Option(value, _option_parts(value, lexicon)) for value in param.options[:300] if "zone" not in roles
+    )
     kinds = tuple(kind for kind in inventory if kind.fills(tool.id, param.parent or param.name))
     parts = _parts(lexicon.analyse(" ".join(words)), acting=True)
     unit = next((unit for unit in units if unit != "notch"), "")

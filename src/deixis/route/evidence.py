@@ -5,7 +5,7 @@ from math import log1p
 
 from deixis.route.bind.draft import Draft
 from deixis.route.names import WHOLE
-from deixis.route.read import Reading
+from deixis.route.read import Reading, Span
 
 SENTENCE = (
     "question", "howto", "polite", "order", "past", "statement", "negation", "later",
@@ -14,7 +14,7 @@ SENTENCE = (
 BINDING = (
     "has_slots", "bound", "missing", "missing_target", "stranger", "out_of_range", "guesses", "named", "defaulted", "prose",
     "used", "left_name", "left_part_name", "left_number", "left_literal", "left_code", "left_color", "left_room", "left_thing",
-    "left_verb", "left_known", "left_strange", "left_share", "usual_thing", "usual_verb", "usual_other", "facet",
+    "left_verb", "left_known", "left_strange", "left_share", "usual_thing", "usual_verb", "usual_other", "facet", "ragged", "dropped",
 )  # fmt: skip
 
 
@@ -99,9 +99,20 @@ def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
             if mention.opaque or any(at in left for at in mention.at) or _is_room(draft, mention.at)
         ),
         *(quantity.at for quantity in figures if "#number" not in usual or draft.entry.slots),
-        *(span.at for span in literals if span.kind != "quote"),
+        *(
+            span.at
+            for span in spans
+            if span.kind not in ("quote", "code") or (draft.entry.slots and _is_a_value(draft, span))
+        ),
     ]
+    features += [draft.ragged, bool(dropped)]
     return Evidence(draft, features, tuple(reading.said([at]) for at in left), tuple(map(reading.said, dropped)))
+
+
+def _is_a_value(draft: Draft, span: Span) -> bool:
+    """ "web-02" is one; « ponds-moi » and "hi-fi" are words."""
+    wordy = span.kind == "code" and span.value.replace("-", "").isalpha()
+    return not wordy and not all(draft.explains(draft.reading.tokens[at]) for at in span.at)
 
 
 def _is_room(draft: Draft, places: tuple[int, ...]) -> bool:

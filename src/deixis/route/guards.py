@@ -25,7 +25,12 @@ def refusal(draft: Draft, risk: Risk, habits: frozenset[str]) -> tuple[Reason, s
     reading, entry, groups = draft.reading, draft.entry, draft.lexicon.groups
     changes = risk != Risk.READ and bool(entry.actions) and not entry.actions & groups["read"]
     ordered = "order" in reading.cues or "polite" in reading.cues or "remember" in reading.cues
-    if (places := _standing(draft, "howto", habits)) and changes and reading.verbs:
+    if (
+        (places := _standing(draft, "howto", habits))
+        and changes
+        and reading.verbs & entry.near_actions
+        and (entry.slots or not habits)
+    ):
         return Reason.QUESTION, reading.said(places[0])
     for place in _standing(draft, "negation", habits):
         if _denies(draft, place):
@@ -56,7 +61,9 @@ def _denies(draft: Draft, place: range) -> bool:
     start = max((at + 1 for at in range(place.start) if tokens[at].kind == "mark"), default=0)
     elsewhere = any(token.verb and token.actions & actions for token in (*tokens[:start], *tokens[stop:]))
     here = any(token.actions & actions for token in tokens[place.start : stop])
-    return here or (not elsewhere and any(token.actions for token in tokens[place.start : stop]))
+    return here or (
+        not elsewhere and place.start - start < 4 and any(token.actions for token in tokens[place.start : stop])
+    )
 
 
 def doubt(evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Sequence[Entry]) -> bool:
@@ -106,16 +113,17 @@ def _goes_against(draft: Draft) -> bool:
     opposite = frozenset().union(*(draft.lexicon.opposites.get(action, ()) for action in actions))
     kin = frozenset().union(*(draft.lexicon.kin.get(action, ()) for action in actions))
     heads = [t for at, t in enumerate(draft.reading.tokens) if t.verb and at not in draft.used]
+    steps = [t for t in draft.reading.tokens if t.actions and t.actions <= {"increase", "decrease"} and t.content]
+    if steps and actions <= {"turn_on", "turn_off"} and actions and not draft.reading.verbs & actions:
+        return True  # "less light" switches nothing
     return any(token.actions & opposite for token in heads) and said.isdisjoint(actions | kin - opposite)
 
 
 def _aims_at_nothing(draft: Draft, entries: Sequence[Entry]) -> bool:
-    """ "Turn it off", when several things can be."""
-    tokens = draft.reading.tokens
-    if (
-        draft.reading.mentions
-        or draft.used
-        or any(t.content and (not t.actions or (t.things and not t.verb)) for t in tokens)
-    ):
+    """ "Turn it off" or "set it to 30", when several things can be."""
+    reading = draft.reading
+    counted = {at for quantity in reading.quantities if quantity.unit in ("", "percent") for at in quantity.at}
+    said = [token for at, token in enumerate(reading.tokens) if token.content and at not in counted]
+    if reading.mentions or draft.used - counted or any(not t.actions or (t.things and not t.verb) for t in said):
         return False
     return any(other.actions & draft.entry.actions and other.tool is not draft.entry.tool for other in entries)

@@ -13,7 +13,7 @@ from deixis.route.language import Language
 from deixis.route.lexicon import Lexicon
 from deixis.route.numbers import spelled
 from deixis.route.text import spaced
-from deixis.route.tokens import Token, tokenize
+from deixis.route.tokens import NOTHING, Token, tokenize
 from deixis.table.model import Item, Kind
 
 EXACT, WHOLE = 1.0, 0.9
@@ -67,12 +67,12 @@ class Names:
         language = self._lexicon.detect(tokens, "en")
         self._lexicon.mark(text, tokens, language)
         parts: list[frozenset[str]] = []
-        for token in tokens:
-            terms = _meanings(token)
+        for token, before in zip(tokens, [NOTHING, *(token.things for token in tokens)], strict=False):
+            terms = token.terms if token.things & self._lexicon.rooms else _meanings(token)
             if token.things & self._lexicon.groups["sorts"]:
                 terms -= self.kind_terms[kind]  # a floor lamp is a lamp, but "the lamp" does not name it
-            if token.follows and parts and token.things & self._lexicon.rooms:
-                parts[-1] |= terms
+            if token.follows and parts and token.things & self._lexicon.rooms and token.things & before:
+                parts[-1] |= {term for term in terms if term[0] != "#" or term[1:] in token.things}
             elif terms and not token.function:
                 parts.append(terms)
         telling = len({token.chunk for token in tokens}) == len(tokens) and any(token.things for token in tokens)
@@ -117,7 +117,7 @@ class Names:
         if not self._exact:
             return []
         exact = list(self._exactly(tokens, language))
-        exact = [one for one in exact if not any(set(one.at) < set(other.at) and _hides(other, one) for other in exact)]
+        exact = [one for one in exact if not any(self._hides(other, one, tokens) for other in exact)]
         loose = [
             mention
             for mention in self._loosely(tokens, language, {at for one in exact if one.opaque for at in one.at})
@@ -128,7 +128,24 @@ class Names:
             for one in exact
             if not any(m.kind == one.kind and m.quality >= WHOLE and set(one.at) < set(m.at) for m in loose)
         ]
-        return sorted(exact + loose, key=lambda mention: mention.at[0])
+        found = exact + loose
+        found = [one for one in found if not any(self._hides(other, one, tokens) for other in found)]
+        return sorted(found, key=lambda mention: mention.at[0])
+
+    def _hides(self, longer: Mention, shorter: Mention, tokens: list[Token]) -> bool:
+        """The longest name wins, even over a room. But "the lights of the study" are more than the "Study light"."""
+        if longer.quality < WHOLE or not set(shorter.at) < set(longer.at):
+            return False
+        more = [tokens[at] for at in longer.at if at not in shorter.at and tokens[at].content]
+        if longer.kind == shorter.kind or longer.opaque:
+            return True
+        if any(token.text.endswith("s") for token in more):
+            return False
+        return longer.quality == EXACT or any(
+            token.things & self._lexicon.groups["sorts"]
+            or (not token.terms & self.kind_terms[longer.kind] and not token.things & self._lexicon.groups["devices"])
+            for token in more
+        )
 
     def _exactly(self, tokens: list[Token], language: Language) -> Iterator[Mention]:
         for start, first in enumerate(tokens):
@@ -174,12 +191,22 @@ class Names:
         said = [tokens[place] for place in at if any(_meanings(tokens[place]) & part for part in telling)]
         if all(token.kind == "digits" or token.verb or token.function for token in said):
             return 0.0
+        broad = self._lexicon.groups["devices"] | self._lexicon.groups["vital"] | {"room", "group"}
+        if all(
+            token.things & broad
+            and not token.things & self._lexicon.groups["sorts"]
+            and not any(token.stem in part for part in telling)
+            for token in said
+        ):
+            return 0.0  # "the machine" is not short for "gaming PC"
         after = tokens[at[-1] + 1] if at[-1] + 1 < len(tokens) else None
         numbered = after is not None and (
             after.kind == "digits" or any(after.text in one.numbers for one in self._lexicon.languages.values())
         )
         if numbered and any(term.isdigit() for part in name.parts if part not in matched for term in part):
             return 0.0  # "web 3" is not a short way to say "web-01"
+        if len(matched) == 1 and all(token.things & self._lexicon.rooms for token in said):
+            return 0.3
         return min(0.4 + 0.15 * len(matched), 0.8)
 
 
@@ -190,10 +217,6 @@ def _meanings(token: Token) -> frozenset[str]:
 def _glued(tokens: list[Token], at: int) -> bool:
     """Whether cutting before this token would cut a name such as "web-03"."""
     return 0 < at < len(tokens) and tokens[at].chunk == tokens[at - 1].chunk
-
-
-def _hides(longer: Mention, shorter: Mention) -> bool:
-    return longer.kind == shorter.kind or longer.opaque
 
 
 def _clusters(places: list[int], tokens: list[Token], language: Language) -> Iterator[tuple[int, ...]]:

@@ -47,10 +47,9 @@ def decide_sentence(decider: Decider, reading: Reading, context: Context, explai
         return Propose(**common, steps=tuple(steps))
     if not unclear or (isinstance(whole.decision, Abstain) and not steps):
         return whole.decision
-    tools = [step.tool for step in steps] + [
-        o.decision.ranking[0].tool for _, o in unclear if o.probability >= decider.thresholds.clear
-    ]
-    if len(tools) > 1 and (isinstance(whole.decision, Propose) or len(set(tools)) > 1):
+    tools = {step.tool for step in steps}
+    tools |= {one.decision.ranking[0].tool for _, one in unclear if one.probability >= decider.thresholds.clear}
+    if len(steps) > 1 or (steps and len(tools) > 1):
         return _one_at_a_time(whole.decision, unclear[0][0].text)
     if isinstance(whole.decision, Propose):
         return AskWhich(**common, candidates=(replace(whole.decision.steps[0], unexplained=(unclear[0][0].text,)),))

@@ -79,6 +79,13 @@ class Reader:
             if at not in opaque or len(opaque[at].at) > 1:
                 tokens[at].verb = tokens[at].past = False
                 tokens[at].actions = frozenset()
+        if any(q.marker == "to" and q.unit in ("", "percent", "degree") for q in numbers):
+            for token in tokens:  # "raise it to 30" sets a level
+                if token.actions & {"increase", "decrease"}:
+                    token.actions = token.actions - {"increase", "decrease"} | {"set"}
+        for token in (token for token in tokens if token.kind == "url"):
+            site = re.sub(r"^(\w+://)?(www\.)?|[.:/].*", "", token.text.partition("://")[2] or token.text)
+            token.terms = frozenset({"#url"}).union(*(part.terms for part in self.lexicon.analyse(site)))
         kinds = [self.names.kind_terms[mention.kind] for mention in mentions if mention.opaque]
         return Reading(
             text, language, tokens, mentions, numbers, spans,

@@ -25,6 +25,11 @@ def summary(description: str) -> str:
     return re.split(r"(?<![eE]\.g)(?<!ex)[.!] (?=[A-ZÀ-Ý])|⚠", paragraph)[0].strip(" .")[:220]
 
 
+def body(description: str) -> str:
+    """All that comes before a docstring's sections, on one line."""
+    return " ".join(_SECTION.split(description[:LONGEST])[0].partition("⚠")[0].split())
+
+
 def argument_notes(description: str, names: list[str]) -> dict[str, str]:
     """What a docstring's "name: text" lines say of these arguments."""
     notes: dict[str, str] = {}
@@ -65,5 +70,5 @@ def choices(text: str) -> tuple[tuple[str, ...], bool]:
     ]
     if len(quoted := list(dict.fromkeys(re.findall(r"\(['\"]([\w-]+)['\"]\)", text)))) > 1:
         lists.append(quoted)
-    options = tuple(option for option in max(lists, key=len, default=[]) if option != "etc")
+    options = tuple(option for option in max(lists, key=len, default=[]) if option not in ("etc", "e.g", "ex"))
     return options, bool(options) and not _OPEN.search(text)

@@ -180,10 +180,8 @@ class Fitting:
 
 
 def _checks(feature: str) -> bool:
-    """The ranking already sums up the signals: the check looks at it, at the binding and at the verbs."""
-    return feature.startswith(("rivalry.", "binding.", "sentence.", "actions.", "words.")) and not feature.endswith(
-        ".lead"
-    )
+    """The ranking already sums up how the candidates compare."""
+    return not feature.endswith(".lead")
 
 
 def save(networks: dict[str, Network], path: Path) -> None:

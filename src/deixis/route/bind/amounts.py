@@ -55,6 +55,8 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
         return 0
     moves = bool((reading.verbs | reading.hints) & {"increase", "decrease"})
     if _is_step(draft, slot):
+        if not (moves or anchored or said or quantity.marker == "by") and "set" in reading.verbs:
+            return 0
         if (quantity.marker == "to" or quantity.vague) and quantity.unit != "notch" and wanted != "duration":
             return 0
     elif said == "notch" or (
@@ -68,6 +70,11 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
     main = [
         s for s in slots if s.param.required or ("duration" not in s.roles and _dimension(draft, s.unit) != "duration")
     ]
+    main = (
+        [s for s in main if _is_step(draft, s) == _is_step(draft, slot)]
+        if moves != (not _is_step(draft, slot)) or quantity.marker == "to"
+        else main
+    )
     counts = "count" in slot.roles and not said and not slot.words[-1].endswith("id")
     alone = main == [slot] and (_is_step(draft, slot) or counts or slot.param.high is not None or not draft.values)
     named = any(part & draft.entry.name_terms for part in slot.parts)

@@ -1,7 +1,11 @@
 """Arguments with a closed set of values: options, colours and flags."""
 
+from itertools import pairwise
+
 from deixis.route.bind.draft import Draft
 from deixis.route.entries import Option, Slot, with_actions
+from deixis.route.lexicon import stem
+from deixis.route.read import Reading
 
 _CHANNELS = (("red", "r"), ("green", "g"), ("blue", "b"))
 
@@ -16,6 +20,9 @@ def bind_options(draft: Draft) -> None:
         ):
             continue
         if not slot.options or slot.kinds or "command" in slot.roles or slot.param.numeric:
+            continue
+        if way := _way(draft, slot):
+            draft.give(slot, way.value, ())
             continue
         scored = sorted(((*_match(draft, slot, o), o) for o in slot.options), key=lambda match: -match[0])
         score, places, option = scored[0]
@@ -40,14 +47,33 @@ def _bind_key(draft: Draft, slot: Slot) -> bool:
     return slot.key in draft.values
 
 
+def _said(reading: Reading) -> list[set[str]]:
+    """What each token can stand for in an option: "iron man" for "ironman" too."""
+    said = [{*with_actions(token), token.text, *(f"#{thing}" for thing in token.alone)} for token in reading.tokens]
+    for at, (one, other) in enumerate(pairwise(reading.tokens)):
+        if one.content and other.content:
+            said[at].add(joined := stem(one.text + other.text))
+            said[at + 1].add(joined)
+    return said
+
+
+def _way(draft: Draft, slot: Slot) -> Option | None:
+    """Between "to_x" and "from_x", the word before the named target decides."""
+    ways = {str(option.value).lower().split("_")[0]: option for option in slot.options}
+    taken = [mention for mention in draft.reading.mentions if not draft.free(mention.at)]
+    if ways.keys() != {"to", "from"} or not taken:
+        return None
+    return ways["from" if draft.reading.governor(taken[0].at[0]) in draft.reading.language.small["origin"] else "to"]
+
+
 def _match(draft: Draft, slot: Slot, option: Option) -> tuple[float, list[int]]:
     """How much of an option's name the sentence says, and where. Words that call the tool itself count for little."""
     entry, score, places = draft.entry, 0.0, []
     own = entry.name_terms | entry.server_terms | {f"!{action}" for action in entry.actions}
     if "said" not in (notes := draft.reading.notes):
-        notes["said"] = [with_actions(token) | {token.text} for token in draft.reading.tokens]
+        notes["said"] = _said(draft.reading)
     said = notes["said"]
-    announced = slot.calling.isdisjoint(own) and not slot.calling.isdisjoint(draft.reading.terms)
+    announced = not (slot.calling - own).isdisjoint(draft.reading.terms)
     for part in option.parts:
         best = 0.0
         hits = [at for at, terms in enumerate(said) if at not in draft.used and not terms.isdisjoint(part)]

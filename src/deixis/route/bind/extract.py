@@ -85,7 +85,7 @@ class Extractor:
                 *(span is not None and span.kind == kind for kind in _SPANS),
                 *(sign in value for sign in ".:/*"), value[:1] in ("#", ".", "-"),
                 span is not None and span is reading.spans[0], span is not None and span is reading.spans[-1],
-                at in named, at in counted, at in later,
+                at in named, at in counted, at in later, "shell_command" in token.alone, "sql_verb" in token.alone,
             ])  # fmt: skip
         return np.array(rows, np.float32)
 
@@ -160,6 +160,8 @@ def allowed(draft: Draft, slot: Slot) -> Matrix:
     blocked[[at + 1 for at in barred]] = 1
     blocked = np.cumsum(blocked)
     opens = (chunks[1:-1] != chunks[:-2]) & np.array([token.kind != "mark" for token in reading.tokens])
+    if "command" in slot.roles:  # nor does a command begin with its own option
+        opens[[span.at.start for span in reading.spans if span.value.startswith("-")]] = False
     fine = np.triu(opens[:, None] & (chunks[1:-1] != chunks[2:]) & (blocked[1:] == blocked[:-1, None]))
     return np.where(fine, np.float32(0), np.float32(_NEVER))
 

@@ -45,6 +45,36 @@ def bind_strings(draft: Draft) -> None:
             del left[slot.key]
             if give_words(draft, slot, places):
                 draft.guesses += -2 * log(share)
+                draft.ragged |= _is_ragged(draft, places)
+    _place_leftover(draft)
+
+
+def _is_ragged(draft: Draft, places: range) -> bool:
+    """Whether a word that nothing accounts for touches the value, which may then be cut short."""
+    tokens = draft.reading.tokens
+    for side in (range(places.start - 1, -1, -1), range(places.stop, len(tokens))):
+        at = next((at for at in side if not tokens[at].function), None)
+        if at is not None and tokens[at].content and at not in draft.used and not draft.explains(tokens[at]):
+            return not any(span.at == places for span in draft.reading.spans)
+    return False
+
+
+def _place_leftover(draft: Draft) -> None:
+    """One name-like word left over goes to the one optional slot for a name or an id."""
+    mentioned = {at for mention in draft.reading.mentions for at in mention.at}
+    spans = [
+        s
+        for s in draft.reading.spans
+        if s.kind in ("code", "quote") and draft.free(s.at) and mentioned.isdisjoint(s.at)
+    ]
+    slots = [slot for slot in string_slots(draft) if slot.words[-1:] in (("name",), ("id",))]
+    targeted = all(slot.key in draft.values for slot in draft.entry.slots if slot.kinds)
+    if (
+        len(spans) == len(slots) == 1
+        and targeted
+        and not all(draft.explains(draft.reading.tokens[at]) for at in spans[0].at)
+    ):
+        draft.guesses += 0.5 * give_words(draft, slots[0], spans[0].at)
 
 
 def _best(draft: Draft, slot: Slot, scores: np.ndarray) -> tuple[float, range]:
@@ -79,6 +109,12 @@ def give_words(draft: Draft, slot: Slot, places: range) -> bool:
 def _matches(slot: Slot, value: str) -> bool:
     if "url" in slot.roles and not re.search(r"[\d_./-]", value):
         return False
+    if (
+        slot.words[-1:] == ("id",)
+        and slot.about.isdisjoint({"name", "#name"})
+        and not re.search(r"[\d_.:/-]|[A-Z]{2}", value)
+    ):
+        return False  # a word is not an id
     try:
         return not slot.param.pattern or len(slot.param.pattern) > 200 or bool(re.search(slot.param.pattern, value))
     except re.error:

@@ -62,6 +62,7 @@ class Values:
         "takes_literal",
         "lacks_literal",
         "takes_color",
+        "takes_command",
     )
 
     def __init__(self, entries: Sequence[Entry], lexicon: Lexicon) -> None:
@@ -86,6 +87,7 @@ class Values:
             "url": both(lambda s: "url" in s.roles),
             "path": both(lambda s: "path" in s.roles and not s.kinds),
         }
+        self._command = having(lambda slot: "command" in slot.roles, required=True)
         self._colors = lexicon.tints
         self._color = having(
             lambda s: "color" in s.roles or "red" in s.words or any(o.value == "red" for o in s.options)
@@ -103,4 +105,8 @@ class Values:
             absent = not any(span.kind in (kind, "code") for span in reading.spans)
             rows[4 + absent] += taking[int(absent)]
         rows[6] = self._color * any(token.things & self._colors for token in reading.tokens)
+        flagged = any(span.value.startswith("-") for span in reading.spans)
+        rows[7] = self._command * (
+            flagged + any(token.alone & {"shell_command", "sql_verb"} for token in reading.tokens)
+        )
         return rows

@@ -25,9 +25,9 @@ class Atlas:
 
 
 def tool_vectors(entries: Sequence[Entry], embedder: Embedder) -> Matrix:
-    """Each entry's text alone, and with its server."""
+    """Each of the entries' three texts."""
     vectors = embedder.encode([text for entry in entries for text in entry.texts])
-    return np.ascontiguousarray(vectors.reshape(len(entries), 2, -1).transpose(1, 0, 2))
+    return np.ascontiguousarray(vectors.reshape(len(entries), 3, -1).transpose(1, 0, 2))
 
 
 def kinship(entries: Sequence[Entry], spaces: Sequence[tuple[Atlas, Matrix]]) -> Matrix:
@@ -46,7 +46,7 @@ def inherited_words(kin: Matrix, atlas: Atlas) -> list[frozenset[str]]:
 
 
 class Likeness:
-    features = ("text", "text_with_server")
+    features = ("text", "text_with_server", "text_at_length")
 
     def __init__(self, name: str, costly: bool, embedder: Embedder, vectors: Matrix) -> None:
         self.name, self.costly, self._embedder, self._vectors = name, costly, embedder, vectors

@@ -8,6 +8,7 @@ import numpy as np
 from deixis.route.entries import Entry
 from deixis.route.lexicon import Lexicon
 from deixis.route.signals import Matrix, Query
+from deixis.route.text import spaced
 
 _FIELDS = np.array([1, 1 | 2, 1 | 2 | 4, 1 | 2 | 4 | 8, 31, 32, 63, 64], np.uint8)[:, None, None]
 
@@ -21,6 +22,7 @@ class Words:
     features = (
         "in_name", "in_server", "in_summary", "in_tool", "in_details", "in_pack", "in_any", "alike",
         "name_weight", "summary_weight", "name_said", "name_unsaid", "server_said", "same_device", "other_device",
+        "same_server", "other_server",
     )  # fmt: skip
 
     def __init__(self, entries: Sequence[Entry], inherited: Sequence[frozenset[str]], lexicon: Lexicon) -> None:
@@ -56,6 +58,12 @@ class Words:
             [0.3 if part & vague else float(self._rarity(self._spread(part) & 7)) for part in parts], np.float32
         )
         self._name_sizes = np.bincount(self._owners, self._part_weights, size)
+        self._servers: dict[str, np.ndarray] = {}
+        for server in {entry.tool.server for entry in entries}:
+            for token in lexicon.analyse(spaced(server)):
+                if token.content and token.stem:
+                    own = np.array([entry.tool.server == server for entry in entries])
+                    self._servers[token.stem] = self._servers.get(token.stem, own) | own
         self._has_device = self._spread(self._devices) & 3 > 0
 
     def _spread(self, terms: frozenset[str] | set[str]) -> np.ndarray:
@@ -81,6 +89,8 @@ class Words:
                 if not (token.follows and said):
                     said.append(set())
                 said[-1] |= {*token.terms, _opening(token.stem)}
+            elif token.kind == "url":
+                said.append(set(token.terms))
         rows = np.zeros((len(self.features), self._size), np.float32)
         if said:
             bits = np.array([self._spread(terms) for terms in said])
@@ -97,4 +107,7 @@ class Words:
         if devices := reading.terms & self._devices:
             same = self._spread(devices)
             rows[13], rows[14] = same & 3 > 0, self._has_device & (same & 7 == 0)
+        if called := {token.stem for at, token in enumerate(reading.tokens) if at not in named} & self._servers.keys():
+            rows[15] = np.any([self._servers[stem] for stem in called], axis=0)
+            rows[16] = (self._spread(called) & 15 == 0) & (rows[15] == 0)
         return rows
