@@ -7,4 +7,5 @@ FACTORIES: list[str] = [
     "deixis.builtin.machine:build",
     "deixis.builtin.vms:build",
     "deixis.builtin.backups:build",
+    "deixis.builtin.home:build",
 ]

@@ -42,6 +42,7 @@ SECTIONS = (
     "hosts",
     "vms",
     "backups",
+    "home_assistant",
     "serve",
     "voice",
 )
