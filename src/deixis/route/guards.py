@@ -70,7 +70,12 @@ def doubt(evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Seque
     """Whether the call may be offered but must not run unasked."""
     draft = evidence.draft
     reading, entry = draft.reading, draft.entry
-    if evidence.dropped or _standing(draft, "negation", habits) or _standing(draft, "exception", habits):
+    if (
+        draft.unsure
+        or evidence.dropped
+        or _standing(draft, "negation", habits)
+        or _standing(draft, "exception", habits)
+    ):
         return True
     if _asks_otherwise(draft) or (
         "order" in reading.cues and "question" not in reading.cues and _standing(draft, "later", habits)

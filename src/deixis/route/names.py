@@ -111,6 +111,7 @@ class Names:
             strange = token.kind == "word" and len(token.text) >= 5 and token.text not in self.words
             if strange and token.text not in language.small["function"] and token.text not in language.numbers:
                 known = any(other.knows(token.text) for other in self._lexicon.languages.values())
+                known = known or token.text in language.amount_openers  # "halfway" is no "hallway"
                 token.text = token.text if known else self._mended(token.text)
 
     def find(self, tokens: list[Token], language: Language) -> list[Mention]:

@@ -32,6 +32,7 @@ class Draft:
     defaulted: bool = False  # it acts on the tool's default target
     repeats: list[Json] = field(default_factory=list)  # the arguments of further calls, for "all the VMs"
     bulk: bool = False
+    unsure: bool = False  # its profile lets it be offered, not run
     usual: frozenset[str] = frozenset()  # the terms of the tool's examples, its own and those that it inherits
     extractor: Extractor | None = None
 
