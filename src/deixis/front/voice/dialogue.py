@@ -71,11 +71,8 @@ class Dialogue:
         code, waiting = int(Exit.OK), False
         for number, recording in enumerate(recordings, 1):
             session.attended = attended and number == len(recordings)
-            text = self._transcribe(recording, self._conversation.language if waiting else "")
-            if text := self._heard(text):
-                result = session.once(self._conversation, text)
-            else:
-                result = self._unheard()
+            text = self._heard(self._transcribe(recording, self._conversation.language if waiting else ""))
+            result = session.once(self._conversation, text) if text else self._unheard()
             waiting = result == Exit.QUESTION
             code = code or (Exit.OK if waiting else result)
         return code or (Exit.QUESTION if waiting else Exit.OK)
