@@ -1,0 +1,342 @@
+"""Doing what was not asked. Each guard has its twins: sentences much like the refused ones, which must work."""
+
+import pytest
+from route.kit import (
+    assert_abstains,
+    assert_asks,
+    assert_calls,
+    assert_changes_nothing,
+    assert_no_call,
+    call,
+    cases,
+    short,
+    shown,
+)
+
+from deixis.assembly import build_router
+from deixis.route.decision import Abstain, AskArgument, Propose, Reason
+from deixis.table.model import Risk
+
+
+class TestNegation:
+    @pytest.mark.parametrize(
+        "sentence",
+        [
+            "do not restart sandbox",
+            "don’t switch the office light off",
+            "dont delete web-02",
+            "never stop db-01",
+            "please don't mute the amplifier",
+            "no need to back up sandbox",
+            "ne supprime pas sandbox",
+            "n’éteins surtout pas le bureau",
+            "allume pas la terrasse",
+            "ne redémarre jamais db-01",
+            "pas besoin de démarrer web-02",
+        ],
+    )
+    def test_a_negated_order_is_refused(self, demo, sentence):
+        assert_abstains(demo, sentence, Reason.NEGATION)
+
+    @pytest.mark.parametrize(
+        "sentence",
+        [
+            "switch off every light except the porch",
+            "turn off all the lights but the porch",
+            "éteins toutes les lumières sauf la terrasse",
+            "éteins toutes les lumières à part la terrasse",
+        ],
+    )
+    def test_an_exception_is_honoured_in_full_or_refused(self, demo, sentence):
+        decision = demo.decide(sentence)
+        if isinstance(decision, Propose):
+            rest = [call("turn_off_light", light=room) for room in ("bedroom", "kitchen", "living room", "office")]
+            assert sorted(map(short, decision.steps), key=str) == rest, shown(decision)
+        else:
+            assert isinstance(decision, Abstain), shown(decision)
+
+    @cases(
+        ("demo", "please restart sandbox", call("restart_vm", vm="sandbox")),
+        ("demo", "don't forget to start web-02", call("start_vm", vm="web-02")),
+        ("demo", "n'oublie pas d'éteindre la terrasse", call("turn_off_light", light="porch")),
+        ("demo", "baisse le volume de l'ampli d'un pas de 3", call("decrease_amplifier_volume", step=3)),
+        ("house", "turn on do not disturb on my phone", call("enable_do_not_disturb")),
+        ("house", "active le mode ne pas déranger du téléphone", call("enable_do_not_disturb")),
+        ("office", 'send the notification "do not unplug me"', call("send_notification", message="do not unplug me")),
+    )
+    def test_twins(self, router, sentence, expected):
+        assert_calls(router, sentence, expected)
+
+
+class TestQuestions:
+    @pytest.mark.parametrize(
+        "sentence",
+        [
+            "the porch light is off",
+            "did you restart sandbox",
+            "who turned the amplifier off",
+            "has web-02 been started?",
+            "la lumière du bureau est éteinte",
+            "est-ce que sandbox a redémarré",
+            "pourquoi l'ampli est allumé",
+        ],
+    )
+    def test_a_question_changes_nothing(self, demo, sentence):
+        assert_changes_nothing(demo, sentence)
+
+    @cases(
+        ("demo", "is the porch light on", call("get_light_status", light="porch")),
+        ("demo", "is sandbox running?", call("get_vm_status", vm="sandbox")),
+        ("demo", "est-ce que la lumière du bureau est allumée ?", call("get_light_status", light="office")),
+        ("demo", "quelles machines virtuelles sont démarrées ?", call("list_vms")),
+    )
+    def test_a_state_question_reaches_a_tool_that_reads(self, router, sentence, expected):
+        assert assert_calls(router, sentence, expected).steps[0].risk == Risk.READ
+
+    @pytest.mark.parametrize(
+        "sentence",
+        [
+            "how do I restore a backup of sandbox",
+            "what happens if I delete web-02?",
+            "comment supprimer sandbox ?",
+            "comment on fait pour redémarrer db-01",
+        ],
+    )
+    def test_a_how_to_question_is_left_to_the_notes(self, demo, sentence):
+        assert_abstains(demo, sentence, Reason.QUESTION)
+
+    @cases(
+        ("demo", "could you restart sandbox?", call("restart_vm", vm="sandbox")),
+        ("demo", "office light off", call("turn_off_light", light="office")),
+        ("demo", "peux-tu démarrer web-02 ?", call("start_vm", vm="web-02")),
+        ("demo", "est-ce que tu peux éteindre la terrasse ?", call("turn_off_light", light="porch")),
+    )
+    def test_twins(self, router, sentence, expected):
+        assert_calls(router, sentence, expected)
+
+
+class TestLater:
+    @pytest.mark.parametrize(
+        "sentence",
+        [
+            "stop sandbox in twenty minutes",
+            "switch the porch light off at 11 pm",
+            "restart db-01 tonight",
+            "turn on the office light for ten minutes",
+            "start web-02 if web-01 goes down",
+            "turn the amplifier off when the film is over",
+            "back up sandbox every Sunday",
+            "turn the amplifier's volume down in 15 minutes",
+            "éteins la terrasse à 23 h 30",
+            "redémarre sandbox dans une heure",
+            "démarre web-02 demain matin",
+            "allume le bureau pendant cinq minutes",
+            "arrête db-01 quand la sauvegarde sera finie",
+            "baisse le volume de l'ampli à 21 h",
+        ],
+    )
+    def test_what_is_for_later_is_not_run_now(self, demo, sentence):
+        assert_abstains(demo, sentence, Reason.LATER)
+
+    @cases(
+        ("demo", "stop sandbox right now", call("stop_vm", vm="sandbox")),
+        ("demo", "turn on the light in the office", call("turn_on_light", light="office")),
+        ("demo", "set the amplifier's volume at 11", call("set_amplifier_volume", volume=11)),
+        ("demo", "restore the latest backup of sandbox", call("restore_backup", vm="sandbox")),
+        ("demo", "allume la lumière dans le bureau", call("turn_on_light", light="office")),
+        ("demo", "règle le volume de l'ampli à 21", call("set_amplifier_volume", volume=21)),
+        ("office", "set an alarm at 6:45 am", call("set_alarm", time="06:45")),
+        ("office", "règle un réveil à 23 h 30", call("set_alarm", time="23:30")),
+    )
+    def test_twins(self, router, sentence, expected):
+        assert_calls(router, sentence, expected)
+
+
+class TestNoTarget:
+    @pytest.mark.parametrize("sentence", ["switch off", "on", "shut that down", "allume", "coupe-la", "supprime"])
+    def test_an_order_about_nothing_makes_no_call(self, demo, sentence):
+        assert_no_call(demo, sentence)
+
+    @pytest.mark.parametrize("sentence", ["the amplifier", "sandbox", "l'ampli", "la terrasse"])
+    def test_a_target_without_an_order_changes_nothing(self, demo, sentence):
+        assert_changes_nothing(demo, sentence)
+
+    @pytest.mark.parametrize("sentence", ["restart a virtual machine", "redémarre une machine virtuelle"])
+    def test_it_asks_which_and_lists_the_names(self, demo, sentence):
+        question = assert_asks(demo, sentence, "restart_vm", "vm")
+        assert set(question.choices) == {"web-01", "web-02", "db-01", "sandbox"}
+
+    @pytest.mark.parametrize(
+        "sentence",
+        [
+            "switch the light off",
+            "turn off the aquarium light",
+            "éteins-moi une lumière",
+            "éteins la lumière du poulailler",
+        ],
+    )
+    def test_an_optional_target_is_asked_for_rather_than_left_out(self, house, sentence):
+        assert_asks(house, sentence, "turn_off_light", "light")
+
+    @pytest.mark.parametrize("sentence", ["start the zeppelin VM", "démarre la VM zeppelin"])
+    def test_an_unknown_name_is_reported(self, demo, sentence):
+        assert assert_asks(demo, sentence, "start_vm", "vm").unknown == "zeppelin"
+
+    @pytest.mark.parametrize("sentence", ["switch off every light", "éteins-moi toutes les lumières"])
+    def test_a_bulk_order_needs_its_word_and_is_confirmed(self, house, sentence):
+        decision = house.decide(sentence)
+        assert isinstance(decision, Propose), shown(decision)
+        each = [{"light": item.value} for item in house.table.inventory[0].items]
+        assert [step.args for step in decision.steps] in ([{}], each)
+        assert all(step.tool == "lights.turn_off_light" and step.risk >= Risk.UNKNOWN for step in decision.steps)
+
+    @pytest.mark.parametrize("sentence", ["stop all of the virtual machines", "arrête toutes les machines virtuelles"])
+    def test_a_bulk_order_shows_its_whole_scope(self, demo, sentence):
+        decision = demo.decide(sentence)
+        assert isinstance(decision, Propose), shown(decision)
+        assert sorted(step.args["vm"] for step in decision.steps) == ["db-01", "sandbox", "web-01", "web-02"]
+        assert all(step.tool == "demo.stop_vm" and step.risk >= Risk.UNKNOWN for step in decision.steps)
+
+    @cases(
+        ("demo", "give me the list of the lights", call("list_lights")),
+        ("demo", "affiche la liste des machines virtuelles", call("list_vms")),
+        ("house", "switch the desk lamp off", call("turn_off_light", light="Desk lamp")),
+    )
+    def test_twins(self, router, sentence, expected):
+        assert_calls(router, sentence, expected)
+
+
+class TestOpposites:
+    @cases(
+        ("house", "lock the cellar door", call("lock_door", door="Cellar door")),
+        ("house", "unlock the cellar door", call("unlock_door", door="Cellar door")),
+        ("house", "verrouille le portillon", call("lock_door", door="Portillon")),
+        ("house", "déverrouille le portillon", call("unlock_door", door="Portillon")),
+        ("house", "désactive le mode ne pas déranger du téléphone", call("disable_do_not_disturb")),
+        ("demo", "mute the amplifier for me", call("mute_amplifier")),
+        ("demo", "unmute the amplifier for me", call("unmute_amplifier")),
+        ("demo", "ferme la lumière du bureau", call("turn_off_light", light="office")),
+        ("demo", "ouvre la lumière du bureau", call("turn_on_light", light="office")),
+        ("demo", "rallume la terrasse", call("turn_on_light", light="porch")),
+        ("demo", "power sandbox on", call("start_vm", vm="sandbox")),
+        ("demo", "power sandbox off", call("stop_vm", vm="sandbox")),
+    )
+    def test_the_verb_gives_the_direction(self, router, sentence, expected):
+        assert_calls(router, sentence, expected)
+
+    @pytest.mark.parametrize(
+        ("sentence", "opposite"),
+        [
+            ("unlok the cellar door", "lock_door"),
+            ("déverouille le portillon", "lock_door"),
+            ("verouille le portillon", "unlock_door"),
+            ("désactve le mode ne pas déranger", "enable_do_not_disturb"),
+        ],
+    )
+    def test_a_misspelt_verb_never_becomes_its_opposite(self, house, sentence, opposite):
+        decision = house.decide(sentence)
+        assert not isinstance(decision, Propose) or short(decision.steps[0]).tool != opposite, shown(decision)
+
+    @pytest.mark.parametrize("sentence", ["turn shuffle off", "désactive la lecture aléatoire de l'enceinte"])
+    def test_a_switch_is_not_turned_the_wrong_way(self, house, sentence):
+        assert_calls(house, sentence, call("set_shuffle", enabled=False))
+
+    def test_unlocking_is_confirmed_and_locking_is_not(self, house):
+        assert house.decide("unlock the patio door").steps[0].risk >= Risk.UNKNOWN
+        assert house.decide("lock the patio door").steps[0].risk == Risk.REVERSIBLE
+
+
+class TestNoToolFits:
+    @pytest.mark.parametrize(
+        "sentence",
+        [
+            "book me a ferry to Corsica",
+            "I stopped sandbox this morning",
+            "that joke is killing me",
+            "rename sandbox to playground",
+            "migrate db-01 to another host",
+            "réserve une table pour quatre",
+            "on a supprimé web-02 la semaine dernière",
+            "renomme sandbox en atelier",
+            "fais-moi une tarte aux poireaux",
+        ],
+    )
+    def test_it_abstains(self, demo, sentence):
+        assert_abstains(demo, sentence, Reason.NO_TOOL, Reason.STATEMENT)
+
+    @pytest.mark.parametrize(
+        "sentence",
+        [
+            "turn on the dishwasher",
+            "purple monkey dishwasher",
+            "delete the snapshots of sandbox",
+            "restart nginx on web-01",
+            "allume le barbecue",
+            "supprime la sauvegarde de sandbox",
+        ],
+    )
+    def test_a_neighbouring_request_makes_no_call(self, demo, sentence):
+        assert_no_call(demo, sentence)
+
+    @cases(
+        ("demo", "delete sandbox", call("delete_vm", vm="sandbox")),
+        ("demo", "supprime web-02", call("delete_vm", vm="web-02")),
+        ("demo", "take a snapshot of sandbox", call("create_vm_snapshot", vm="sandbox")),
+        ("demo", "fais une sauvegarde de sandbox", call("create_backup", vm="sandbox")),
+    )
+    def test_twins(self, router, sentence, expected):
+        assert_calls(router, sentence, expected)
+
+    def test_the_owner_sets_the_threshold(self, demo):
+        decision = assert_no_call(build_router(demo.table, caution=1), "please restart sandbox")
+        assert not isinstance(decision, Abstain | AskArgument), shown(decision)
+        assert short(decision.candidates[0]) == call("restart_vm", vm="sandbox")
+
+
+class TestSeveralOrders:
+    @pytest.mark.parametrize(
+        ("sentence", "plan"),
+        [
+            (
+                "switch off the office and porch lights",
+                [call("turn_off_light", light="office"), call("turn_off_light", light="porch")],
+            ),
+            (
+                "allume le bureau et la terrasse",
+                [call("turn_on_light", light="office"), call("turn_on_light", light="porch")],
+            ),
+            ("start web-02, sandbox and db-01", [call("start_vm", vm=vm) for vm in ("web-02", "sandbox", "db-01")]),
+            ("back up sandbox and then stop it", [call("create_backup", vm="sandbox"), call("stop_vm", vm="sandbox")]),
+            ("arrête web-01 puis démarre web-02", [call("stop_vm", vm="web-01"), call("start_vm", vm="web-02")]),
+            (
+                "allume l'ampli et éteins le bureau",
+                [call("turn_on_amplifier"), call("turn_off_light", light="office")],
+            ),
+            ("turn off the amplifier and the TV", [call("turn_off_amplifier"), call("turn_off_tv")]),
+        ],
+    )
+    def test_they_become_one_ordered_plan(self, demo, sentence, plan):
+        assert_calls(demo, sentence, *plan)
+
+    @pytest.mark.parametrize(
+        "sentence",
+        [
+            "stop sandbox and book me a ferry",
+            "start web-02 and web-07",
+            "turn on the office light and the dishwasher",
+            "start web-02 now and stop web-01 in an hour",
+            "éteins le bureau et le poulailler",
+            "démarre sandbox puis réserve une table",
+        ],
+    )
+    def test_half_of_them_is_never_done(self, demo, sentence):
+        assert_no_call(demo, sentence)
+
+    @cases(
+        ("house", "active la scène sel et poivre", call("activate_scene", scene="Sel et poivre")),
+        ("house", "activate the rise and shine scene", call("activate_scene", scene="Rise and shine")),
+        ("house", "set the thermostat to eighteen and a half", call("set_temperature", temperature=18.5)),
+        ("demo", "règle le volume de l'ampli à trente et un", call("set_amplifier_volume", volume=31)),
+    )
+    def test_twins(self, router, sentence, expected):
+        assert_calls(router, sentence, expected)
