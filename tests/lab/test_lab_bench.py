@@ -33,7 +33,9 @@ def test_figures_and_the_record(desk, home):
 
 
 def test_the_gate(desk):
-    assert "Recall: at 1 67%" in desk.run("mechanism", desk.cases(*CASES), "--min", "done=66", "--max", "wrong=25")
+    assert "Recall: 67% (21–94) at 1" in desk.run(
+        "mechanism", desk.cases(*CASES), "--min", "done=66", "--max", "wrong=25"
+    )
     assert "done is 66.67%, under 66.7%" in desk.run("report", "--min", "done=66.7", code=1)
     assert "counts for plan" in desk.run("report", "--min", "plan=1", code=1)
     assert "wrong is 25%, over 24%" in desk.run("bench", "cases.csv", "--max", "wrong=24", code=1)

@@ -43,14 +43,14 @@ def bench(
     run.problems += problems_of(run.records)
     if run.valid:
         run.figures = figures(run.records)
-        for cases, seal in zip(sets, after, strict=True):
-            if seal:
-                seals.keep(lab, cases.path, replace(seal, measured=seal.measured or run.id))
     if run.sealed or (not run.valid and any(seal and not seal.opened for seal in found)):
         run.records = []
     elif run.valid and (previous := lab.latest(sets, [kind])):
         run.change = judged([changes(previous.records, run.records)])[0] | {"since": previous.id}
     save(lab.file(run), run)
+    for cases, seal in zip(sets, after, strict=True):
+        if seal and run.valid:
+            seals.keep(lab, cases.path, replace(seal, measured=seal.measured or run.id))
     return run
 
 

@@ -13,9 +13,7 @@ _SETS = "a .csv, .yaml or .jsonl file of cases; or demo, or demo-held-out"
 
 def main(argv: list[str]) -> int:
     parser = Parser("deixis lab", "Measure how well a table is understood, why it fails, and whether a change helped.")
-    actions = parser.add_subparsers(
-        dest="action", metavar="ACTION", parser_class=lambda **given: Parser(given["prog"], given["description"])
-    )
+    actions = parser.add_subparsers(dest="action", metavar="ACTION")
 
     def action(name: str, summary: str, sets: bool = False, table: bool = False, json: bool = True) -> Any:
         own = actions.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")

@@ -18,7 +18,8 @@ KEYS = ("text", "tool", "args", "lang", "id", "kind", "incomplete", "accept", "e
 DEEPEST = 12
 _TITLES = 20  # lines in which a CSV file's header is looked for
 
-_SYNONYMS = {"sentence": "text", "arguments": "args", "language": "lang", "comment": "note"}
+_SYNONYMS = {"sentence": "text", "arguments": "args", "language": "lang"}
+_SYNONYMS |= dict.fromkeys(("notes", "comment", "comments", "remark", "remarks"), "note")
 
 
 class Written(str):
@@ -44,7 +45,7 @@ def _json_lines(text: str, path: Path) -> Rows:
 
 
 def _csv(text: str, path: Path) -> Rows:
-    lines = list(io.StringIO(text))
+    lines = list(io.StringIO(text.replace("\xa0", " ")))
     heads = (
         at for at, line in enumerate(lines[:_TITLES]) if {"text", "tool"} <= set(map(_key, re.split(r"\W+", line)))
     )
@@ -52,7 +53,7 @@ def _csv(text: str, path: Path) -> Rows:
     if start is None:
         raise DeixisError(f"{path}: the first line names the columns, such as text,tool,args")
     separator = max(",;\t|", key=lines[start].count)
-    kept = ["\n" if at < start or line.startswith("# ") else line for at, line in enumerate(lines)]
+    kept = ["\n" if at < start or line.startswith(("# ", "```")) else line for at, line in enumerate(lines)]
     reader = csv.reader(kept, delimiter=separator, skipinitialspace=True, strict=True)
     header: list[str] = []
     try:
@@ -99,7 +100,7 @@ def _yaml(text: str, path: Path) -> Rows:
 
     seen: set[int] = set()
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = yaml.compose(text.replace("\xa0", " "), yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "it cannot be read")
         raise DeixisError(f"{path}: {f'line {mark.line + 1}: ' if mark else ''}not YAML ({problem})") from None

@@ -75,7 +75,7 @@ def run(found: Run, settled: Sequence[Experiment]) -> None:
 
 def _mechanism(figures: Json) -> None:
     ranks = ", ".join(f"{rank}: {count}" for rank, count in figures["ranks"].items())
-    recall = ", ".join(f"at {depth} {spread(share)}" for depth, share in figures["recall"].items())
+    recall = ", ".join(f"{spread(share)} at {depth}" for depth, share in figures["recall"].items())
     _print("", f"Rank of the right tool: {ranks or '-'}", f"Recall: {recall}")
     _print(f"Clear: {spread(figures['clear'])} of the decisions, and {spread(figures['clear_right'])} of those right")
     if bins := figures["calibration"]["bins"]:

@@ -45,7 +45,7 @@ class Variant:
     @property
     def replaces(self) -> set[str]:
         """The settings that hold a single value: two variants that set the same one cannot be combined."""
-        return {"models"} & self.piece.data.keys() | {"caution"} & self.piece.data.get("routing", {}).keys()
+        return {"models", "caution"} & {*self.piece.data, *self.piece.data.get("routing", ())}
 
 
 def read_variants(words: Iterable[str]) -> list[Variant]:

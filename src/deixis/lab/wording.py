@@ -56,6 +56,7 @@ def groups(figures: Json) -> Rows:
 def verdict(change: Json) -> str:
     notes = [change["verdict"]]
     notes += [f"about {change['cases_needed']} would"] if change["cases_needed"] else []
+    notes += [f"wrong actions +{change['more_wrong']}"] if change["more_wrong"] > 0 else []
     notes += ["helps only together"] if change.get("only_together") else []
     notes += ["no mechanical effect: model run skipped"] if change.get("model_skipped") else []
     return "; ".join(notes)
@@ -76,7 +77,7 @@ def power(run: Run) -> str:
     wins, failing = fewest_wins(tests), cases - run.arms[0]["passed"]["hits"]
     text = f"A variant must win at least {wins} cases, and lose none, to be told from chance"
     text += f" among these {tests} different results." if tests > 1 else "."
-    return text + (f" The baseline fails only {failing}: this set is too small to show a gain." * (failing < wins))
+    return f"{text} With {failing} failures, this set is too small to show a gain." if failing < wins else text
 
 
 def trace(record: Record) -> Iterator[str]:

@@ -145,7 +145,7 @@ def detail(run: Run) -> Iterator[Markup]:
         for one in mechanism["coverage"]
         if one["coverage"]["of"]
     ]
-    recall = ", ".join(f"at {depth} {percent(share)}" for depth, share in mechanism["recall"].items())
+    recall = ", ".join(f"{percent(share)} at {depth}" for depth, share in mechanism["recall"].items())
     clear = (
         f"{percent(mechanism['clear'])} of decisions are clear, and {percent(mechanism['clear_right'])} of those right."
     )
@@ -153,7 +153,7 @@ def detail(run: Run) -> Iterator[Markup]:
         "div",
         section(
             "Calibration",
-            f"How often the first tool is right. Recall {recall}.",
+            f"How often the first tool is right. Recall: {recall}.",
             plot({"good": bins}, "the probability that the router gave", diagonal=True),
         ),
         section("Wrong actions against coverage", clear, plot({"bad": curve}, "requests acted on", zoom=True)),
