@@ -16,7 +16,7 @@ from deixis.table.model import Table
 
 MOST_NAMES = 200
 LONGEST_NAME = 40  # characters
-WAKE_LIKENESS = 80  # out of 100
+WAKE_LIKENESS = 85  # out of 100
 MOST_ROWS = 6  # read aloud
 LONGEST_SPOKEN = 500  # characters
 
