@@ -64,7 +64,9 @@ def test_a_choice_between_tools(demo, reply):
     assert_proposes(demo, demo.answer(doubt("turn_off_tv", "turn_off_amplifier"), reply), call("turn_off_amplifier"))
 
 
-@pytest.mark.parametrize("reply", ["yes", "3", "0", "not the TV", "pas le premier", "start sandbox", "wake the TV up"])
+@pytest.mark.parametrize(
+    "reply", ["yes", "3", "0", "not the TV", "pas le premier", "start sandbox", "turn that TV on instead"]
+)
 def test_what_chooses_no_tool(demo, reply):
     assert demo.answer(doubt("turn_off_tv", "turn_off_amplifier"), reply) is None
 
