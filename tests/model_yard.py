@@ -4,7 +4,7 @@ from typing import Annotated
 
 from deixis import Assistant, Names, Risk, Toolbox
 from deixis.config import Config
-from deixis.route.decision import AskWhich, Context
+from deixis.route.decision import AskArgument, AskWhich, Context
 from deixis.route.router import Router
 
 Bed = Annotated[str, Names("bed")]
@@ -57,11 +57,16 @@ def doubt(router, text, language="en", **probabilities):
 
 
 def hesitate(monkeypatch, text, **probabilities):
-    """Make every router doubt this one sentence."""
+    """Make every router doubt this one sentence: its tool, or the value that the first tool lacks."""
     decide = Router.decide
 
     def doubting(router, said, *more):
-        return doubt(router, said, **probabilities) if said == text else decide(router, said, *more)
+        if said != text:
+            return decide(router, said, *more)
+        asked = doubt(router, said, **probabilities)
+        if missing := asked.ranking[0].missing:
+            return AskArgument(text=said, language="en", candidate=asked.ranking[0], parameter=missing[0])
+        return asked
 
     monkeypatch.setattr(Router, "decide", doubting)
 

@@ -77,20 +77,15 @@ def test_flags_take_the_place_of_the_configs_tiers():
 
 
 def test_deixis_route_consults_the_model_of_a_flag(scripted, tmp_path, monkeypatch, capsys):
-    server = scripted('{"name": "yard_get_moisture", "arguments": {"bed": "roses"}}')
-    hesitate(monkeypatch, "do the roses", start_watering=0.5, get_moisture=0.5)
+    text = "fetch the forecast from meteobox"
+    server = scripted('{"name": "yard_fetch_forecast", "arguments": {"url": "meteobox"}}')
+    hesitate(monkeypatch, text, fetch_forecast=0.9)
     tools = [{"name": tool.name, "inputSchema": tool.schema} for tool in yard()[0].describe().tools]
-    files = {
-        "tools": {"servers": {"yard": {"tools": tools}}},
-        "inventory": {"bed": {"params": ["yard.*.bed"], "items": ["roses"]}},
-    }
+    (tmp_path / "tools.json").write_text(json.dumps({"servers": {"yard": {"tools": tools}}}))
     flags = ["--model", f"small@{server.url}", "--model-variant", "model-constrained"]
-    for name, data in files.items():
-        (tmp_path / name).write_text(json.dumps(data))
-        flags += [f"--{name}", str(tmp_path / name)]
-    assert main(["route", *flags, "do the roses"]) == 0
+    assert main(["route", "--tools", str(tmp_path / "tools.json"), *flags, text]) == 0
     reply = json.loads(capsys.readouterr().out)
-    assert (reply["stage"], reply["calls"][0]["tool"]) == ("model", "yard.get_moisture")
+    assert (reply["stage"], reply["calls"][0]["args"]) == ("model", {"url": "meteobox"})
     assert "format" in server.requests[0]
 
 

@@ -9,7 +9,7 @@ from deixis.errors import DeixisError
 from deixis.table.model import Json
 
 CONNECT_TIMEOUT = 0.15  # seconds: with its overhead, a sleeping host costs under 200 ms
-TRUST = 10.0
+TRUST = 4.0  # about what a model under two billion parameters earns
 
 
 @dataclass(frozen=True, kw_only=True)
