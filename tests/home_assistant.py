@@ -45,7 +45,7 @@ sys.exit(main())
 
 LAYOUT = {
     ("Ground floor", 0): {
-        "Kitchen": ["light.kitchen_lights", "cover.kitchen_window", "lock.kitchen_door"],
+        "Kitchen": ["light.kitchen_lights", "cover.kitchen_window", "lock.back_door"],
         "Living Room": [
             "light.ceiling_lights",
             "light.living_room_rgbww_lights",
@@ -53,15 +53,15 @@ LAYOUT = {
             "fan.living_room_fan",
             "climate.heatpump",
         ],
-        "Entrance": ["light.entrance_color_white_lights", "lock.front_door"],
+        "Entrance": ["light.entrance_color_white_lights"],
         "Garage": ["cover.garage_door"],
     },
     ("First floor", 1): {
         "Bedroom": ["light.bed_light"],
-        "Office": ["light.office_rgbw_lights", "media_player.walkman"],
+        "Office": ["light.office_rgbw_lights"],
     },
 }
-EXPOSED = ["lock.front_door", "lock.kitchen_door", "valve.front_garden"]  # locks and valves are not, by default
+EXPOSED = ["lock.front_door", "lock.back_door", "valve.front_garden"]  # locks and valves are not, by default
 
 
 class HomeAssistant:
@@ -115,6 +115,8 @@ class HomeAssistant:
         self.token = self.command("auth/long_lived_access_token", client_name="tests", lifespan=1)
 
     def _furnish(self):
+        # A demo lock cannot be put in an area, but a group of one can.
+        self.add("group", {"next_step_id": "lock"}, {"name": "Back Door", "entities": ["lock.kitchen_door"]})
         devices = {one["entity_id"]: one["device_id"] for one in self.command("config/entity_registry/list")}
         areas = {area["name"]: area["area_id"] for area in self.command("config/area_registry/list")}
         for (name, level), rooms in LAYOUT.items():
@@ -123,9 +125,9 @@ class HomeAssistant:
                 area = areas.get(room) or self.command("config/area_registry/create", name=room)["area_id"]
                 self.command("config/area_registry/update", area_id=area, floor_id=floor)
                 for entity in entities:
-                    if devices.get(entity):
+                    if devices[entity]:
                         self.command("config/device_registry/update", device_id=devices[entity], area_id=area)
-                    elif entity in devices:
+                    else:
                         self.command("config/entity_registry/update", entity_id=entity, area_id=area)
         self.expose(*EXPOSED)
         self.add("shopping_list", {})
@@ -137,7 +139,7 @@ def home_assistant():
     need((PYTHON.parent.parent / "installed").exists(), "Home Assistant (.ci/install.d/home-assistant.sh)")
     with socket.create_server(("127.0.0.1", 0)) as free:
         home = HomeAssistant(free.getsockname()[1])
-    with tempfile.TemporaryDirectory() as folder, open(Path(folder, "output"), "w+") as log:
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "output").open("w") as log:
         Path(folder, "configuration.yaml").write_text(json.dumps(SETTINGS))
         process = subprocess.Popen(
             [PYTHON, "-P", "-c", LAUNCHER, "--config", folder, "--skip-pip"],

@@ -70,6 +70,7 @@ def test_a_light_its_colour_and_a_follow_up(hass, assistant):
 def test_switching_a_room_off_leaves_its_door_and_window(hass, assistant):
     hass.act("turn_on", "light.kitchen_lights")
     hass.act("lock", "lock.kitchen_door")
+    assert hass.command("config/entity_registry/get", entity_id="lock.back_door")["area_id"] == "kitchen"
     before = states(hass, "cover.kitchen_window")
     assert assistant.conversation().say("turn off the kitchen").outcome is Outcome.DONE
     assert states(hass, "light.kitchen_lights", "lock.kitchen_door", "cover.kitchen_window") == [
@@ -134,7 +135,7 @@ def test_a_list(hass, assistant):
     talk = assistant.conversation()
     talk.say("ajoute de la crème fraîche à la liste de courses")
     assert [item["name"] for item in hass.rest("/api/shopping_list")] == ["Crème fraîche"]
-    assert talk.say("what is on the shopping list?").text == "On the list: crème fraîche."
+    assert talk.say("what is on the shopping list?").text == "On the list: Crème fraîche."
 
 
 def test_a_new_device_and_its_alias_appear_unaided(hass, assistant, monkeypatch):

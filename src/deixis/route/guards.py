@@ -118,7 +118,8 @@ def _goes_against(draft: Draft) -> bool:
     opposite = frozenset().union(*(draft.lexicon.opposites.get(action, ()) for action in actions))
     kin = frozenset().union(*(draft.lexicon.kin.get(action, ()) for action in actions))
     heads = [t for at, t in enumerate(draft.reading.tokens) if t.verb and at not in draft.used]
-    steps = [t for t in draft.reading.tokens if t.actions and t.actions <= {"increase", "decrease"} and t.content]
+    loose = [t for at, t in enumerate(draft.reading.tokens) if at not in draft.used]
+    steps = [t for t in loose if t.actions and t.actions <= {"increase", "decrease"} and t.content]
     if steps and actions <= {"turn_on", "turn_off"} and actions and not draft.reading.verbs & actions:
         return True  # "less light" switches nothing
     return any(token.actions & opposite for token in heads) and said.isdisjoint(actions | kin - opposite)

@@ -41,7 +41,10 @@ def _literal(heard: Hearing, device: Device, places: Sequence[int]) -> int:
     """How many of the words are its very own, save those that any device of its domain answers to."""
     broad = set(vocabulary().broad.values())
     own = device.terms | device.place_terms
-    return sum(heard.tokens[at].stem in own for at in places if not heard.tags[at] <= broad or not heard.tags[at])
+    numbered = sum(term.isdigit() for at in places for term in heard.terms[at] & device.terms)
+    return numbered + sum(
+        heard.tokens[at].stem in own for at in places if not heard.tags[at] <= broad or not heard.tags[at]
+    )
 
 
 def _is_named(heard: Hearing, device: Device, places: Collection[int]) -> int:
@@ -184,7 +187,7 @@ def scopes(home: Home, devices: Sequence[Device], keys: Collection[str], placed:
     unplaced: list[tuple[str, ...]] = [(), ("device_class",)] if "domain" in keys else []
     if "domain" in keys and (scope := whole(devices, [("name",), *(wide if placed else unplaced), *wide, *unplaced])):
         return [scope]
-    found = []
+    found: list[Json] = []
     for area in dict.fromkeys(device.area for device in devices):
         own = [device for device in devices if device.area == area]
         scope = whole(own, [("area",)]) if "domain" in keys and len(own) > 1 else None

@@ -15,6 +15,7 @@ WEAK = frozenset(
 )
 _DIRECTIONS = frozenset({"turn_on", "turn_off", "increase", "decrease", "mute", "unmute", "next", "previous", "pause"})
 _STATES = frozenset({"open", "close", "lock", "unlock"})
+_SWITCHING = frozenset({"turn_on", "turn_off", "start", "stop", "open", "close"})
 _HIGHEST_ROOM_NUMBER = 12
 
 
@@ -178,6 +179,11 @@ class Hearing:
         return any(self._ends("denied", at) for at, token in enumerate(self.tokens) if token.content)
 
     @property
+    def is_shown(self) -> bool:
+        """Whether the order is to show or to tell."""
+        return any(place.start in self.order for place in self.shapes.get("shows", ()))
+
+    @property
     def is_request(self) -> bool:
         """Whether a sentence with no verb asks for its value: "thermostat 19", "I want 19 degrees"."""
         return "polite" in self.reading.cues or not self._is_spoken(self.main)
@@ -192,46 +198,54 @@ class Hearing:
     def pointers(self) -> list[int]:
         """The words that may say which devices are meant."""
         named = {at for mention in self.reading.mentions if mention.quality == EXACT for at in mention.at}
-        tints = self.home.lexicon.tints
+        taken = self.counted | self.later | {*(() if self.wished else self.order[:1])}
+        return [at for at in range(len(self.tokens)) if at not in taken and self._points(at, at in named)]
 
-        def points(at: int, token: Token) -> bool:
-            if (
-                at in self.counted
-                or at in self.later
-                or token.kind == "mark"
-                or (at in self.order[:1] and not self.wished)
-            ):
-                return False
-            if self.tags[at]:
-                return not token.function
-            if any(term.isdigit() for term in self.terms[at]):
-                beside = [n for n in (at - 1, at + 1) if n in range(len(self.tags))]
-                ranked = self.terms[at] != {token.text} and any(
-                    self.tokens[n].text in self.words.items["storey"] or self.terms[n] & self.home.place_terms
-                    for n in beside
-                )
-                return at in named or ranked or any(map(self.is_place, beside))
-            idle = token.text in self.words.filler or token.things & tints or at in self.order or token.function
-            return (at in named and token.content) or (
-                not idle and bool(self.terms[at] & (self.home.terms | self.home.place_terms))
-            )
-
-        return [at for at, token in enumerate(self.tokens) if points(at, token)]
+    def _points(self, at: int, named: bool) -> bool:
+        token, terms, home = self.tokens[at], self.terms[at], self.home
+        if self.tags[at] or token.kind == "mark":
+            return token.content
+        if any(term.isdigit() for term in terms):
+            beside = [n for n in (at - 1, at + 1) if n in range(len(self.tokens))]
+            storey = any(self.tokens[n].text in self.words.items["storey"] for n in beside)
+            return named or any(map(self.is_place, beside)) or (storey and token.kind == "word")
+        if named or token.function:
+            return token.content
+        idle = token.text in self.words.filler or token.things & home.lexicon.tints or at in self.order
+        return not idle and bool(terms & home.terms or terms & home.place_terms)
 
     def strays(self, explained: Iterable[int] = ()) -> list[int]:
         """The words of the order that mean nothing here."""
-        known = {*self.pointers, *self.order, *self.counted, *self.exception, *explained}
-        return [
-            at
-            for at in self.main
-            if at not in known and (token := self.tokens[at]).content and token.text not in self.words.filler
-            if not (
-                token.actions & self.actions
-                or (token.actions and token.actions <= WEAK)
-                or (token.follows and token.actions)
+        reminder = (at for place in self.reading.cues.get("remember", ()) for at in place)
+        known = {*self.pointers, *self.order, *self.counted, *self.exception, *explained, *reminder}
+        # A verb that fits any device says nothing of its object: "turn off the charger".
+        aimless = self.actions & _SWITCHING and not any(at in self.main for at in self.pointers)
+        small = self.reading.language.small
+
+        def is_idle(at: int, token: Token) -> bool:
+            if token.text in self.words.filler:
+                is_object = aimless and self.reading.word(at - 1) in small["determiner"]
+                return not is_object or bool(token.things & {"room", "house"})
+            return (
+                token.text in small["yes"] or bool(token.actions & self.actions) or frozenset() < token.actions <= WEAK
             )
-            if token.text not in self.reading.language.small["yes"]
+
+        return [
+            at for at in self.main if at not in known and self.tokens[at].content and not is_idle(at, self.tokens[at])
         ]
+
+    @cached_property
+    def is_talk(self) -> bool:
+        """Whether a sentence in which no request was found has the marks of something else."""
+        told = any(
+            (token.verb or token.past) and token.actions & vocabulary().actions - WEAK and not self.is_noun(at)
+            for at, token in enumerate(self.tokens)
+        )
+        return (
+            (told and not self.order)
+            or "opinion" in self.shapes
+            or bool(self.actions and self.actions.isdisjoint(WEAK | vocabulary().actions))
+        )
 
     @cached_property
     def remarks(self) -> list[int]:

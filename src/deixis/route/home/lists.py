@@ -63,7 +63,7 @@ def _of_sort(lists: list[Device], key: str) -> list[Device]:
 
 
 def _reads(heard: Hearing) -> bool:
-    return "question" in heard.reading.cues or "shows" in heard.shapes
+    return "question" in heard.reading.cues or heard.is_shown
 
 
 def _named(heard: Hearing, lists: list[Device]) -> range:

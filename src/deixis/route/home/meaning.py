@@ -43,7 +43,8 @@ def as_skill(heard: Hearing, skill: Skill, area: str | None) -> Meaning:
 
 
 def _orders(heard: Hearing, skills: dict[str, Skill], area: str | None) -> list[Meaning]:
-    actions, valued = heard.actions, bool(figures(heard) or tints(heard))
+    numbers = [quantity.at.start for quantity in figures(heard)]
+    actions, valued = heard.actions, bool(numbers or tints(heard))
     if not actions and (heard.needs or "question" in heard.reading.cues or not heard.is_request):
         return []
     # French has one verb to open a shutter and a light, and one to stop a song and a television.
@@ -55,7 +56,7 @@ def _orders(heard: Hearing, skills: dict[str, Skill], area: str | None) -> list[
             continue
         one = as_skill(heard, skill, area)
         given, target = bool(one.amounts.used), one.aim
-        if not target.devices or (valued and not given):
+        if not target.devices or (valued and not given) or (numbers and one.amounts.used.isdisjoint(numbers)):
             continue
         if sets and not given and not (actions & {"set", "increase", "decrease", "update"} and target.noun):
             continue
@@ -117,9 +118,8 @@ def _in_a_room(heard: Hearing, one: Meaning, skills: dict[str, Skill]) -> Meanin
 
 
 def _question(heard: Hearing, skills: dict[str, Skill], area: str | None) -> list[Meaning]:
-    reads = any(place.start in heard.order for place in heard.shapes.get("shows", ()))
     asks = "question" in heard.reading.cues or "temperature" in heard.shapes or heard.reading.text.endswith("?")
-    if "state" not in skills or not (reads or (asks and not heard.actions)):
+    if "state" not in skills or not (heard.is_shown or (asks and not heard.actions)):
         return []
     one = as_skill(heard, skills["state"], area)
     one.strays = [at for at in one.strays if not heard.tokens[at].actions]

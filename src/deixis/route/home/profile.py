@@ -56,7 +56,8 @@ class HomeProfile:
 
     def facets(self, tool: Tool) -> Sequence[Facet]:
         own = [skill for skill in self._skills.values() if self._tools[skill.intent].name == tool.name]
-        return [Facet(*skill.tool.split(": "), preset=self._preset(skill)) for skill in own]
+        declared = ((skill, *skill.tool.partition(": ")) for skill in own)
+        return [Facet(name, summary, self._preset(skill)) for skill, name, _, summary in declared]
 
     def _skill(self, entry: Entry) -> Skill | None:
         intent = intent_of(entry.tool.name)
@@ -70,24 +71,29 @@ class HomeProfile:
         return last[2], last[3]
 
     def claim(self, reading: Reading, context: Context) -> tuple[str, Json] | None:
-        _, found = self._hear(reading, context)
+        heard, found = self._hear(reading, context)
         if len(found) != 1:
             return None
         one, target = found[0], found[0].aim
         if one.strays or (target.unmet and not (target.noun and one.skill.domain)):
             return None
-        if not self._alone:
-            own = {term for term in terms_of(self._home.lexicon.analyse(one.skill.tool)) if term[0] == "#"}
-            own |= {term for at in target.used for term in reading.tokens[at].terms if term[0] == "#"}
-            named = any(
-                m.kind in _OWN_KINDS and target.used.issuperset(m.at) and len(m.at) > (m.kind == "entity")
-                for m in reading.mentions
-            )
-            if any(m.kind not in _OWN_KINDS for m in reading.mentions) or not (target.used or one.need):
-                return None
-            if own & self._rivalled - _COMMON and not named:
-                return None
+        if not self._alone and not self._is_plainly_ours(heard, one):
+            return None
         return self._tools[one.skill.intent].id, self._preset(one.skill)
+
+    def _is_plainly_ours(self, heard: Hearing, one: Meaning) -> bool:
+        """Whether no other server could be meant: the sentence names a part of the home, or nothing that they do."""
+        mentions, used = heard.reading.mentions, one.aim.used
+        if any(mention.kind not in _OWN_KINDS for mention in mentions) or not (used or one.need):
+            return False
+        if any(used.issuperset(mention.at) and not all(map(heard.is_noun, mention.at)) for mention in mentions):
+            return True
+        said = [*self._home.lexicon.analyse(one.skill.tool), *(heard.tokens[at] for at in used)]
+        return all(
+            f"#{thing}" not in self._rivalled
+            for token in said
+            for thing in token.things - vocabulary().groups["common"]
+        )
 
     def bind(self, draft: Draft) -> Draft:
         skill = self._skill(draft.entry)
@@ -95,15 +101,13 @@ class HomeProfile:
             return self._plainly(draft)
         heard, found = self._hear(draft.reading, draft.context)
         one = next((one for one in found if one.skill is skill), None)
-        if one is None:
+        if one is None:  # the ranker may hear what the words alone do not tell, but not against them
             one = as_skill(heard, skill, draft.context.area)
             one.prose.clear()
-            if (
-                found
-                or heard.is_denied
-                or not (one.aim.used or heard.reading.terms & draft.entry.terms or not heard.order)
-            ):
-                one.aim.settled = False
+            aimless = heard.order and not one.aim.used and heard.reading.terms.isdisjoint(draft.entry.terms)
+            one.aim.settled &= not (found or aimless)
+            draft.unsure = heard.is_denied or (heard.is_talk and (bool(skill.domain) or "opinion" in heard.shapes))
+        draft.unsure |= "retracted" in heard.shapes
         prefill(draft)
         draft.values |= one.amounts.values
         draft.origins |= dict.fromkeys(one.amounts.values, Origin("sentence", draft.reading.said(one.amounts.used)))
@@ -129,9 +133,6 @@ class HomeProfile:
 
     def risk(self, tool: Tool, args: Json) -> Risk | None:
         return risk_of(self._home, intent_of(tool.name), args)
-
-
-_COMMON = frozenset({"#room", "#status", "#level", "#item", "#home", "#house", "#appliance", "#checklist"})
 
 
 def _target(draft: Draft, heard: Hearing, one: Meaning) -> None:
@@ -161,6 +162,7 @@ def _target(draft: Draft, heard: Hearing, one: Meaning) -> None:
     draft.origins |= {key: Origin("inventory", value) for key, value in first.items() if isinstance(value, str)}
     draft.repeats = [dict.fromkeys(first) | scope for scope in found[1:]]
     draft.bulk = len({device.area for device in target.devices}) > 1 or target.excepted
+    draft.bulk |= first.keys().isdisjoint({name, "area", "floor"})
     draft.named = 1.0 if target.used else 0.0
     if target.excepted:
         cue = draft.reading.cues["exception"][0]

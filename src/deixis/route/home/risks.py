@@ -14,8 +14,7 @@ def risk_of(home: Home, intent: str, args: Json) -> Risk | None:
     if intent not in _SWITCHING:
         if not any(skill.intent == intent for skill in known.skills.values()):
             return None
-        aimed = any(args.get(key) for key in ("name", "area", "floor"))
-        return Risk.REVERSIBLE if aimed and intent != "HassListRemoveItem" else Risk.UNKNOWN
+        return Risk.UNKNOWN if intent == "HassListRemoveItem" else Risk.REVERSIBLE
     opens = intent == "HassTurnOn" or (intent == "HassSetPosition" and args.get("position") != 0)
     given = args.get("domain") or []
     domains = [str(domain).lower() for domain in (given if isinstance(given, list) else [given])]
@@ -26,9 +25,8 @@ def risk_of(home: Home, intent: str, args: Json) -> Risk | None:
         domains = [device.domain for device in devices] if args.get("name") else []
     if intent == "HassTurnOff" and "lock" in domains:
         return Risk.DESTRUCTIVE
-    aimed = any(args.get(key) for key in ("name", "area", "floor")) and str(args.get("name")).lower() != "all"
     safe = all(_is_safe(domain, opens, devices) for domain in domains)
-    return Risk.REVERSIBLE if domains and safe and aimed else Risk.UNKNOWN
+    return Risk.REVERSIBLE if domains and safe else Risk.UNKNOWN
 
 
 def _is_safe(domain: str, opens: bool, devices: list[Device]) -> bool:
