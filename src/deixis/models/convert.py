@@ -1,7 +1,6 @@
 """Fetch the base encoder once, merge our tuning into it, and write it in CTranslate2's int8 form."""
 
 import os
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from deixis.errors import DeixisError
+from deixis.models.pieces import trimmed
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"  # the delta only fits these weights
@@ -53,6 +53,9 @@ def convert(target: Path, delta: Path | None) -> None:
         with np.load(delta) as tuned:
             for name in (key.removesuffix(".up") for key in tuned if key.endswith(".up")):
                 weights[name] = weights[name] + tuned[f"{name}.up"].astype("f4") @ tuned[f"{name}.down"].astype("f4")
+    pieces, kept = trimmed(tokenizer.read_bytes())
+    rows = [0, *(number + 1 for number in kept)]  # the model's ids are the tokenizer's plus one
+    weights["embeddings.word_embeddings.weight"] = weights["embeddings.word_embeddings.weight"][rows]
     spec = _spec(weights)
     spec.validate()
     spec.optimize(quantization="int8")
@@ -60,7 +63,7 @@ def convert(target: Path, delta: Path | None) -> None:
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         (staged := Path(scratch) / "model").mkdir()
         spec.save(str(staged))
-        shutil.copyfile(tokenizer, staged / TOKENIZER)
+        (staged / TOKENIZER).write_bytes(pieces)
         try:
             staged.rename(target)
         except OSError:

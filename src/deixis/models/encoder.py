@@ -61,7 +61,7 @@ def load_encoder(tuned: bool = True) -> Encoder:
     delta = DELTA if tuned and DELTA.exists() else None
     with _loading:
         if delta not in _loaded:
-            key = hashlib.sha256(REVISION.encode() + (delta.read_bytes() if delta else b"")).hexdigest()[:16]
+            key = hashlib.sha256(f"{REVISION} latin".encode() + (delta.read_bytes() if delta else b"")).hexdigest()[:16]
             if not (folder := cache_dir() / "encoders" / key).is_dir():
                 _convert_apart(folder, delta)
             _loaded[delta] = Encoder(folder)

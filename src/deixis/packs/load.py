@@ -58,7 +58,7 @@ def capabilities() -> tuple[Capability, ...]:
         for path in sorted((ROOT / language / "say").glob("*.toml")):
             for key, body in read(str(path)).items():
                 capability = found.setdefault(key, Capability(key, {}, {}, []))
-                capability.domains.append(path.stem)
+                capability.domains.append(path.stem.removeprefix("casual-"))
                 for field, lines in (("tools", capability.tools), ("say", capability.say)):
                     lines.setdefault(language, []).extend(filter(None, map(str.strip, body.get(field, "").split("\n"))))
     return tuple(found[key] for key in sorted(found))

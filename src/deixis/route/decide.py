@@ -56,7 +56,8 @@ class Decider:
             ranking = ranker.rank(query, scored, evidence, self.index.likeness, taught)
             if taught:
                 ranking = Ranking([replace(ranking.candidates[0], probability=1.0)], 0.0, 1.0)
-            if ranking.sureness >= self.thresholds.early:
+            best = ranking.candidates[0]
+            if ranking.sureness >= self.thresholds.early or (best.evidence.draft.missing and best.probability > 0.99):
                 break
         shortlist = tuple(
             replace(self.candidate(one.evidence, one.probability), signals=ranker.shares(one)) if explain

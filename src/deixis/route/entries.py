@@ -203,7 +203,7 @@ def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon,
         roles -= {"command", "text", "path", "url"}
     elif param.format in ("uri", "url") or {token.text for token in described[:6]} & lexicon.roles["url"]:
         roles.add("url")
-    elif param.format == "email":
+    elif param.format == "email" or (words == ("to",) and "cc" in properties(tool)):
         roles.add("email")
     if (
         param.textual
@@ -213,6 +213,8 @@ def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon,
         and len(words) == 1
     ):
         roles.add("path")
+    if "glob" in roles:
+        roles.discard("path")
     if "zone" in roles or "iana" in said:
         roles = roles - {"clock", "text"} | {"zone"}
     if param.numeric and said & lexicon.roles["signed"]:

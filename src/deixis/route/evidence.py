@@ -14,7 +14,7 @@ SENTENCE = (
 BINDING = (
     "has_slots", "bound", "missing", "missing_target", "stranger", "out_of_range", "guesses", "named", "defaulted", "prose",
     "used", "left_name", "left_part_name", "left_number", "left_literal", "left_code", "left_color", "left_room", "left_thing",
-    "left_verb", "left_known", "left_strange", "left_share", "usual_thing", "usual_verb", "usual_other", "facet", "ragged", "dropped",
+    "left_verb", "left_known", "left_strange", "left_share", "usual_thing", "usual_verb", "usual_other", "facet", "ragged", "dropped", "passed_over", "left_optional",
 )  # fmt: skip
 
 
@@ -105,8 +105,19 @@ def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
             if span.kind not in ("quote", "code") or (draft.entry.slots and _is_a_value(draft, span))
         ),
     ]
-    features += [draft.ragged, bool(dropped)]
+    features += [draft.ragged, bool(dropped), draft.passed_over, _left_optional(draft)]
     return Evidence(draft, features, tuple(reading.said([at]) for at in left), tuple(map(reading.said, dropped)))
+
+
+def _left_optional(draft: Draft) -> bool:
+    """Whether the sentence names an optional parameter that got no value."""
+    said = (
+        frozenset().union(*(t.terms for at, t in enumerate(draft.reading.tokens) if at not in draft.used))
+        - draft.entry.name_terms
+    )
+    return any(
+        slot.key not in draft.values and not slot.param.required and slot.calling & said for slot in draft.entry.slots
+    )
 
 
 def _is_a_value(draft: Draft, span: Span) -> bool:

@@ -44,6 +44,7 @@ class Names:
     def __init__(self, inventory: Sequence[Kind], lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._links = frozenset(word for language in lexicon.languages.values() for word in language.small["link"])
+        self._translatable = lexicon.rooms.union(*(lexicon.groups[name] for name in ("everyday", "entrances", "sorts")))
         self._exact: dict[str, list[_Name]] = defaultdict(list)
         self._openings: set[str] = set()
         self._by_term: dict[str, list[_Name]] = defaultdict(list)
@@ -69,6 +70,12 @@ class Names:
         parts: list[frozenset[str]] = []
         for token, before in zip(tokens, [NOTHING, *(token.things for token in tokens)], strict=False):
             terms = token.terms if token.things & self._lexicon.rooms else _meanings(token)
+            if token.things.isdisjoint(self._translatable) and all(
+                one.knows(token.text) for one in self._lexicon.languages.values()
+            ):
+                terms = frozenset(
+                    [token.stem]
+                )  # the same word in every language is a product's name: its rivals are not it
             if token.things & self._lexicon.groups["sorts"]:
                 terms -= self.kind_terms[kind]  # a floor lamp is a lamp, but "the lamp" does not name it
             if token.follows and parts and token.things & self._lexicon.rooms and token.things & before:

@@ -49,10 +49,14 @@ def decide_sentence(decider: Decider, reading: Reading, context: Context, explai
         return whole.decision
     tools = {step.tool for step in steps}
     tools |= {one.decision.ranking[0].tool for _, one in unclear if one.probability >= decider.thresholds.clear}
+    if isinstance(whole.decision, AskWhich) and len(steps) < 2:
+        return whole.decision
     if len(steps) > 1 or (steps and len(tools) > 1):
         return _one_at_a_time(whole.decision, unclear[0][0].text)
     if isinstance(whole.decision, Propose):
         return AskWhich(**common, candidates=(replace(whole.decision.steps[0], unexplained=(unclear[0][0].text,)),))
+    if isinstance(whole.decision, AskArgument):
+        return AskWhich(**common, candidates=(replace(whole.decision.candidate, unexplained=(unclear[0][0].text,)),))
     return whole.decision
 
 

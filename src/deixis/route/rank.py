@@ -9,6 +9,7 @@ from deixis.route.evidence import BINDING, SENTENCE, Evidence, sentence_features
 from deixis.route.network import Fed, Network
 from deixis.route.signals import Matrix, Query, Signal, softmax
 
+_FAR = 6.0  # in log-odds
 RIVALRY = ("probability", "none", "second", "twins", "second_complete", "same_values", "same_server")
 
 
@@ -40,6 +41,12 @@ def table_features(signals: Sequence[Signal]) -> list[str]:
 def candidate_features(table: Sequence[str]) -> list[str]:
     own = [*table, *(f"binding.{name}" for name in BINDING)]
     return [*own, *(f"{name}.lead" for name in own), *(f"sentence.{name}" for name in SENTENCE)]
+
+
+def shortlisted(scores: Matrix, size: int) -> list[int]:
+    """The best few. One that is far behind is not worth binding."""
+    best = np.argsort(-scores, kind="stable")[:size]
+    return [int(column) for place, column in enumerate(best) if place < 3 or scores[column] > scores[best[0]] - _FAR]
 
 
 def candidate_rows(scores: Matrix, evidence: Sequence[Evidence], table_size: int) -> Matrix:
@@ -88,7 +95,7 @@ class Ranker:
             if signal.name not in scored:
                 scored[signal.name] = signal.score(query)
         scores = np.concatenate([scored[signal.name] for signal in self.signals])
-        columns = among or np.argsort(-self._slopes @ scores, kind="stable")[: self.size].tolist()
+        columns = among or shortlisted(self._slopes @ scores, self.size)
         evidence = [evidence_of(column) for column in columns]
         rows = candidate_rows(scores[:, columns].T, evidence, scores.shape[1])
         *shares, none = softmax(np.append(self._rank(rows), np.float32(0))).tolist()

@@ -135,7 +135,8 @@ def _spans(text: str, tokens: list[Token], counted: Iterable[int]) -> list[Span]
         if first.kind not in ("word", "digits") or numbers.issuperset(places):
             continue
         start = first.start - len(re.search(r"(?<!\S)[.*/#@_$-]*$|$", text[: first.start])[0])  # type: ignore[index]
-        end = last.end + len(re.match(r"(?:[.:/_*\]]*[/*_\]])?", text[last.end :])[0])  # type: ignore[index]
+        end = last.end + len(re.match(r"(?:[.:/_*\]]*[/*_\]]|(?<=\w)\(\))?", text[last.end :])[0])  # type: ignore[index]
+        end += text.count("(", start, end) > text.count(")", start, end) and text[end : end + 1] == ")"
         value = text[start:end]
         # « éteins-la », « est-ce » and "blu-ray" are words; "fix-menu" is a name.
         wordy = not re.search(r"[^\w-]|[\d_]", value) and not value.startswith("-")

@@ -15,10 +15,10 @@ _TOKEN = re.compile(
     |(?P<path>(?<![\w/*:])(?:~|\.{1,2})?/[^\s,;"]*[^\s,;".!?]|(?<!\w)[A-Za-z]:\\[^\s,;"]*[^\s,;".!?])
     |(?P<digits>[0-9]+)
     |(?P<word>(?:[^\W\d_][\u0300-\u036f]*)+)
-    |(?P<mark>[%°?=]|[,;.!:](?=\s|$)|(?<=[^\W\d])[,;])""",
+    |(?P<mark>[%°?]|=(?=\s)|[,;.!:](?=\s|$)|(?<=[^\W\d])[,;])""",
     re.VERBOSE,
 )
-_BREAK = re.compile(r"[\s'’ʼ()]")
+_BREAK = re.compile(r"[\s'’ʼ]")
 
 
 @dataclass(slots=True)

@@ -44,7 +44,7 @@ def argument_notes(description: str, names: list[str]) -> dict[str, str]:
         else:
             current = None
     sentences = re.split(r"(?<=[a-z\d)'])\.\s+", " ".join(description[:LONGEST].split()))
-    for name in (name for name in names if name not in notes):
+    for name in (name for name in names if name not in notes and name.lower() in description[:LONGEST].lower()):
         mention = re.compile(rf"\b{re.escape(name)}`?(?: ?: | (?:is|may|can|must|est|vaut|peut) | \()", re.I)
         if sentence := next((sentence[m.start() :] for sentence in sentences if (m := mention.search(sentence))), ""):
             notes[name] = sentence

@@ -126,7 +126,7 @@ class _Tuned:
         return functional.normalize(torch.zeros(len(ids), x.shape[1]).index_add(0, owner, x))
 
 
-def train_encoder(target: Path, steps: int, anchor: float = 1.0, seed: int = 0) -> None:
+def train_encoder(target: Path, steps: int, anchor: float = 2.0, seed: int = 0) -> None:
     """`anchor` weighs a pull towards the base encoder's vectors, which keeps what it knows of other subjects."""
     torch.manual_seed(seed)
     model = _Tuned()

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from deixis.lab.cases import Case
 from deixis.lab.judge import agrees
-from deixis.route.bind import STEPS, prefill
+from deixis.route.bind import prefill, steps
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.extract import allowed, stretch_scores, verbatim
 from deixis.route.bind.strings import bind_strings, string_slots
@@ -19,7 +20,7 @@ from deixis.route.network import Network
 from deixis.route.signals import Matrix, softmax
 from deixis.train.networks import fit, padded
 
-LONGEST = 24  # tokens
+LONGEST = 28  # tokens
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def marked(case: Case, index: Index, thorough: bool) -> Iterator[Marked]:
         return
     call = case.exact[0]
     draft = prefill(index.equip(Draft(index.entry_of(call.tool, call.args), reading, index.reader.lexicon, Context())))
-    for step in STEPS[: STEPS.index(bind_strings)]:
+    for step in takewhile(lambda step: step is not bind_strings, steps(draft)):
         step(draft)
     slots = string_slots(draft)
     if not slots or not draft.extractor or call.tool.partition(".")[0] in index.profiles:
@@ -46,7 +47,7 @@ def marked(case: Case, index: Index, thorough: bool) -> Iterator[Marked]:
     for slot, features in zip(slots, draft.extractor.features(draft, slots, slots), strict=True):
         fine, label = allowed(draft, slot), _label(call.args, slot)
         wanted = np.zeros(fine.shape, bool)
-        for first, last in np.argwhere(fine == 0) if label is not None else ():
+        for first, last in np.argwhere(fine >= 0) if label is not None else ():
             wanted[first, last] = _spells(verbatim(reading, range(first, last + 1)), label)
         absent = label is None and (case.incomplete if slot.param.required else thorough)
         if wanted.any() or absent:
@@ -92,5 +93,5 @@ def fit_extractor(data: Sequence[Marked], members: int = 3) -> Network:
 
     names = [str(number) for number in range(rows.shape[-1])]
     return fit(
-        names, rows, slope, np.arange(len(data)), width=48, members=members, epochs=12, decay=0.5, outputs=3, spread=1.0
+        names, rows, slope, np.arange(len(data)), width=64, members=members, epochs=16, decay=1.0, outputs=3, spread=1.0
     )

@@ -14,7 +14,16 @@ from deixis.route.decision import Context
 from deixis.route.evidence import Evidence
 from deixis.route.index import Index
 from deixis.route.network import Network
-from deixis.route.rank import RIVALRY, Ranked, Weights, candidate_features, candidate_rows, rivalry, table_features
+from deixis.route.rank import (
+    RIVALRY,
+    Ranked,
+    Weights,
+    candidate_features,
+    candidate_rows,
+    rivalry,
+    shortlisted,
+    table_features,
+)
 from deixis.route.read import Reading
 from deixis.route.signals import Matrix, Query, softmax
 from deixis.route.signals.examples import Examples
@@ -99,7 +108,9 @@ class Fitting:
         slopes = self.shortlist.linear / self.shortlist.scale
         self.evidence, rows, accepted, fitting, right = [], [], [], [], []
         for sample, matrix in zip(data, matrices, strict=True):
-            columns = [column for column in np.argsort(-matrix @ slopes) if sample.allowed[column]][:size]
+            columns = [
+                c for c in shortlisted(np.where(sample.allowed, matrix @ slopes, -1e4), size) if sample.allowed[c]
+            ]
             self.evidence.append(evidence := [sample.evidence(column) for column in columns])
             rows.append(candidate_rows(matrix[columns], evidence, len(matrix)))
             calls = [Call(one.draft.entry.tool.id, one.draft.args) for one in evidence]

@@ -1,5 +1,7 @@
 """Filling a tool's arguments from a sentence: surest kinds of value first, free text last."""
 
+from collections.abc import Callable
+
 from deixis.route.bind.amounts import bind_amounts
 from deixis.route.bind.choices import bind_colors, bind_flags, bind_options
 from deixis.route.bind.draft import Draft
@@ -9,6 +11,12 @@ from deixis.route.bind.targets import bind_targets, require_targets
 from deixis.route.decision import Origin
 
 STEPS = (bind_targets, bind_literals, bind_colors, bind_options, bind_amounts, bind_strings, bind_flags)
+
+
+def steps(draft: Draft) -> tuple[Callable[[Draft], None], ...]:
+    """A command holds numbers, paths and options of its own, so it is taken before they are."""
+    commands = any("command" in slot.roles and slot.param.required for slot in draft.entry.slots)
+    return (bind_targets, bind_strings, bind_options, bind_amounts, bind_flags) if commands else STEPS
 
 
 def prefill(draft: Draft) -> Draft:
@@ -21,7 +29,7 @@ def prefill(draft: Draft) -> Draft:
 def bind(draft: Draft) -> Draft:
     prefill(draft)
     if draft.entry.slots:
-        for step in STEPS:
+        for step in steps(draft):
             step(draft)
         require_targets(draft)
         require_values(draft)

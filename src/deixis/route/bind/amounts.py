@@ -41,7 +41,7 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
     reading = draft.reading
     said, wanted = _dimension(draft, quantity.unit), _dimension(draft, slot.unit)
     wanted = wanted or ("duration" if "duration" in slot.roles and said == "duration" else "")
-    near = range(quantity.at.start - 3, quantity.at.stop + 2)
+    near = range(quantity.at.start - 3, quantity.at.stop + 2 + ("count" in slot.roles))
     anchored = any(at in near and at not in quantity.at for at in draft.anchors(slot))
     lone = len(draft.entry.slots) == 1 and said == "size"
     if (
@@ -87,6 +87,15 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
     before = reading.tokens[quantity.at.start - 1] if quantity.at.start else None
     numbers_it = before is not None and not before.verb and before.terms & draft.entry.name_terms and not said
     alone = alone or (bool(numbers_it) and (main == [slot] or "identifier" in slot.roles))
+    after = reading.tokens[quantity.at.stop] if quantity.at.stop < len(reading.tokens) else None
+    alone = alone or (
+        counts
+        and after is not None
+        and after.content
+        and not quantity.marker
+        and sum("count" in s.roles for s in slots) == 1
+    )
+    alone = alone or ("year" in slot.words and 1900 <= quantity.value <= 2100)
     inside = slot.param.high is not None and (slot.param.low or 0) <= quantity.value <= slot.param.high
     percent = said == "percent" and slot.param.high in (1, 100, 254, 255)
     return (

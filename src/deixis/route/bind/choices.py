@@ -6,6 +6,7 @@ from deixis.route.bind.draft import Draft
 from deixis.route.entries import Option, Slot, with_actions
 from deixis.route.lexicon import stem
 from deixis.route.read import Reading
+from deixis.route.text import words
 
 _CHANNELS = (("red", "r"), ("green", "g"), ("blue", "b"))
 
@@ -26,7 +27,7 @@ def bind_options(draft: Draft) -> None:
             continue
         scored = sorted(((*_match(draft, slot, o), o) for o in slot.options), key=lambda match: -match[0])
         score, places, option = scored[0]
-        if score < (0.4 if slot.param.required else 0.9):
+        if score < (0.4 if slot.param.required and slot.param.closed else 0.9):
             continue
         if slot.param.is_list:
             chosen = [match for match in scored if match[0] >= min(score, 0.9)]
@@ -35,7 +36,9 @@ def bind_options(draft: Draft) -> None:
             draft.missing[slot.key] = tuple(str(match[2].value) for match in scored if match[0] == score)
             draft.used.update(places)
         else:
-            draft.give(slot, option.value, places)
+            # Among mere examples, "pod" is as good as "pods", and is what was said.
+            word = draft.reading.word(places[0]) if len(places) == 1 and not slot.param.closed else ""
+            draft.give(slot, word if option.value == f"{word}s" else option.value, places)
             draft.guesses += score < 0.9
 
 
@@ -54,6 +57,16 @@ def _said(reading: Reading) -> list[set[str]]:
         if one.content and other.content:
             said[at].add(joined := stem(one.text + other.text))
             said[at + 1].add(joined)
+    for span in reading.spans:  # the "2" of "worker-2" is no option, though "follow_video" is one
+        joined = "".join(reading.word(at) for at in span.at)
+        for at in span.at:
+            if span.kind == "code" and (
+                not span.value.replace("-", "").replace("_", "").isalpha()
+                or not all(reading.tokens[at].known for at in span.at)
+            ):
+                said[at] = {f"={joined}"}
+            elif span.kind == "quote":
+                said[at] = {f"={''.join(words(span.value))}"}
     return said
 
 
@@ -74,6 +87,9 @@ def _match(draft: Draft, slot: Slot, option: Option) -> tuple[float, list[int]]:
         notes["said"] = _said(draft.reading)
     said = notes["said"]
     announced = not (slot.calling - own).isdisjoint(draft.reading.terms)
+    whole = f"={''.join(words(str(option.value)))}"
+    if spelt := [at for at, terms in enumerate(said) if whole in terms and at not in draft.used]:
+        return 1.05, spelt
     for part in option.parts:
         best = 0.0
         hits = [at for at, terms in enumerate(said) if at not in draft.used and not terms.isdisjoint(part)]

@@ -27,6 +27,7 @@ class Draft:
     stranger: str = ""  # a name that was said and that the inventory lacks
     out_of_range: str = ""
     guesses: float = 0  # how unsure its values are; about 1 for each that was a guess
+    passed_over: float = 0  # the odds that the sentence gave an optional value which was not taken
     ragged: bool = False  # a free value may be cut short
     named: float = 0.0  # the quality of the worst inventory match in use
     defaulted: bool = False  # it acts on the tool's default target

@@ -1,7 +1,7 @@
 """Which stretch of a sentence is a string argument's value.
 
 A small network scores each token as the start, the inside and the end of the value, from what surrounds it. Its features
-are classes of words and their relation to the tool, never the words themselves, so it carries over to any table.
+are small words, classes of words and their relation to the tool, so it carries over to any table.
 """
 
 from __future__ import annotations
@@ -9,8 +9,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from math import log1p
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 import numpy as np
 
@@ -85,6 +87,7 @@ class Extractor:
                 *(span is not None and span.kind == kind for kind in _SPANS),
                 *(sign in value for sign in ".:/*"), value[:1] in ("#", ".", "-"),
                 span is not None and span is reading.spans[0], span is not None and span is reading.spans[-1],
+                *_one_of(token.text if token.function else "", 24), value.isupper(), "=" in value, value[:1].isdigit(),
                 at in named, at in counted, at in later, "shell_command" in token.alone, "sql_verb" in token.alone,
             ])  # fmt: skip
         return np.array(rows, np.float32)
@@ -106,24 +109,40 @@ class Extractor:
             for at, token in enumerate(reading.tokens)
         ], np.float32)  # fmt: skip
         needed = [slot for slot in rivals if slot.param.required]
-        blocks = []
+        small, blocks = reading.language.small, []
+        heads = [-1]  # for each token, the word that may announce it
+        for at, token in enumerate(reading.tokens):
+            skipped = token.kind == "mark" or token.text in small["naming"] | small["link"]
+            heads.append(heads[-1] if skipped and token.text != "," else at)
         for slot in slots:
             own = anchors[slot.key]
             first = min(own, default=size)
-            of_slot = [
-                [at in own, anchored[at] > (at in own), not token.terms.isdisjoint(slot.about), at > first]
-                for at, token in enumerate(reading.tokens)
-            ]
-            padded = np.pad(
-                np.hstack([reading.notes["extract"], of_tool, np.array(of_slot, np.float32)]), ((2, 2), (0, 0))
+            others = {at for at, count in anchored.items() if count > (at in own)}
+            described = {at for at, token in enumerate(reading.tokens) if not token.terms.isdisjoint(slot.about)}
+            towards = (
+                small["goal"] | small["to"]
+                if "goal" in slot.roles
+                else small["origin"]
+                if "origin" in slot.roles
+                else ()
             )
+            of_slot = [
+                [
+                    at in own, at in others, at in described, at > first,
+                    heads[at] in own, heads[at] in others, heads[at] in described, reading.governor(at) in towards,
+                ]
+                for at in range(size)
+            ]  # fmt: skip
+            own_rows = np.hstack([reading.notes["extract"], of_tool, np.array(of_slot, np.float32)])
+            padded = np.zeros((size + 4, own_rows.shape[1]), np.float32)
+            padded[2:-2] = own_rows
             place = next((at for at, other in enumerate(needed) if other is slot), -1)
             whole = [
                 slot.param.required, slot.param.is_list, bool(slot.options), bool(slot.param.pattern), bool(own),
                 *(role in slot.roles for role in _ROLES), "name" in slot.words, len(needed) > 1, len(needed) > 2,
                 place == 0, place == len(needed) - 1 > 0, any("text" in other.roles for other in needed if other is not slot),
                 bool(entry.actions & {"create", "add"}), "search" in entry.actions,
-                reading.language.code == "en", bool(reading.spans), any(span.kind == "quote" for span in reading.spans),
+                *_one_of(slot.words[-1] if slot.words else "", 48), reading.language.code == "en", bool(reading.spans), any(span.kind == "quote" for span in reading.spans),
             ]  # fmt: skip
             windows = [padded[2 + shift : 2 + shift + size] for shift in _REACH]
             blocks.append(np.hstack([*windows, np.broadcast_to(np.array(whole, np.float32), (size, len(whole)))]))
@@ -134,6 +153,12 @@ class Extractor:
         return stretch_scores(self._network(self._network.standard(self.features(draft, slots, rivals))))
 
 
+@lru_cache(maxsize=1024)
+def _one_of(word: str, size: int) -> tuple[bool, ...]:
+    """A word's identity, hashed. Only function words and parameters' names get one."""
+    return tuple(bool(word) and crc32(word.encode()) % size == place for place in range(size))
+
+
 def stretch_scores(outputs: Matrix) -> Matrix:
     start, inside, end = np.moveaxis(outputs, -1, 0)
     upto = np.cumsum(inside, axis=-1)
@@ -142,7 +167,7 @@ def stretch_scores(outputs: Matrix) -> Matrix:
 
 
 def allowed(draft: Draft, slot: Slot) -> Matrix:
-    """0 for the stretches that can be this slot's value, far less for the others.
+    """At least 0 for the stretches that can be this slot's value, far less for the others.
 
     A value never cuts a word such as "web-01", takes a token in use, or hides a leading negation. Only a date or a
     message may hold "tomorrow".
@@ -160,10 +185,23 @@ def allowed(draft: Draft, slot: Slot) -> Matrix:
     blocked[[at + 1 for at in barred]] = 1
     blocked = np.cumsum(blocked)
     opens = (chunks[1:-1] != chunks[:-2]) & np.array([token.kind != "mark" for token in reading.tokens])
+    bonus = 0
     if "command" in slot.roles:  # nor does a command begin with its own option
         opens[[span.at.start for span in reading.spans if span.value.startswith("-")]] = False
+        if (lead := _program(reading, barred)) is not None:  # and it begins with its program's name
+            opens, bonus = np.arange(len(opens)) == lead, 8
     fine = np.triu(opens[:, None] & (chunks[1:-1] != chunks[2:]) & (blocked[1:] == blocked[:-1, None]))
-    return np.where(fine, np.float32(0), np.float32(_NEVER))
+    return np.where(fine, np.float32(bonus), np.float32(_NEVER))
+
+
+def _program(reading: Reading, barred: set[int]) -> int | None:
+    quoted = any(span.kind == "quote" for span in reading.spans if len(span.value.split()) > 1)
+    for at, token in enumerate(reading.tokens):
+        shouted = token.actions and len(token.text) > 3 and reading.text[token.start : token.end].isupper()
+        alone = at == 0 or reading.tokens[at - 1].chunk != token.chunk
+        if at not in barred and alone and (shouted or (not quoted and token.alone & {"shell_command", "sql_verb"})):
+            return at
+    return None
 
 
 def verbatim(reading: Reading, places: range) -> str:

@@ -20,20 +20,40 @@ def bind_literals(draft: Draft) -> None:
         if not any(role in slot.roles for slot in draft.entry.slots):
             continue
         texts = [slot for slot in draft.open_slots() if slot.param.textual and not slot.kinds and not slot.param.closed]
-        # A word with a dot may be what another argument needs, rather than an optional file.
-        wanted = any(slot.param.required and role not in slot.roles for slot in texts) and role == "path"
-        if slots := [slot for slot in texts if role in slot.roles and (slot.param.required or not wanted)]:
-            share(draft, slots, [found for found in finder(draft) if draft.free(found[0])])
+        slots, others = (
+            [slot for slot in texts if role in slot.roles],
+            [slot for slot in texts if role not in slot.roles],
+        )
+        found = [one for one in finder(draft) if draft.free(one[0])]
+        # Where another argument could be meant, as in "replace a.b in c.txt", the extractor decides.
+        rivals = [slot for slot in others if slot.param.required or slot.calling & draft.reading.terms]
+        needed = sum(slot.param.required for slot in slots)
+        plain = (
+            not rivals
+            or (role != "path" and needed >= len(found))
+            or (needed == len(found) == len(draft.reading.spans) > 0 and all("text" in s.roles for s in rivals))
+        )
+        if slots and (plain or role in ("zone", "clock")):
+            share(draft, slots, found)
+    _bind_mapping(draft)
     for slot in draft.entry.slots:
         if "zone" in slot.roles and slot.param.required and slot.key not in draft.values:
             _bind_local_zone(draft, slot)
+
+
+def _bind_mapping(draft: Draft) -> None:
+    """Each "name=value" goes to the one argument that is a free object."""
+    slots = [slot for slot in draft.entry.slots if slot.param.types == {"object"} and slot.key not in draft.values]
+    pairs = [span for span in draft.reading.spans if re.fullmatch(r"[\w.-]+=[^=]+", span.value) and draft.free(span.at)]
+    if len(slots) == 1 and pairs and not slots[0].param.is_list:
+        draft.give(slots[0], dict(span.value.split("=") for span in pairs), (at for span in pairs for at in span.at))
 
 
 def _bind_pair(draft: Draft) -> None:
     """ "acme/widgets" gives an owner and what follows it."""
     for holder, held in pairwise(draft.entry.slots):
         if "holder" in holder.roles and holder.key not in draft.values and held.key not in draft.values:
-            for span in draft.reading.spans:
+            for span in sorted(reversed(draft.reading.spans), key=lambda span: "." in span.value):
                 if span.kind in ("code", "quote") and (pair := re.fullmatch(r"([\w-]+)/([\w.-]+)", span.value)):
                     draft.give(holder, pair[1], span.at)
                     draft.give(held, pair[2], span.at)
@@ -57,7 +77,9 @@ def _bind_local_zone(draft: Draft, slot: Slot) -> None:
 def share(draft: Draft, slots: list[Slot], values: list[Found]) -> None:
     """Deal values to slots of one kind: in order, unless "from" or "to" says otherwise."""
     small = draft.reading.language.small
-    if sum(slot.param.required for slot in slots) >= len(values):
+    if sum(slot.param.required for slot in slots) >= len(values) or any(
+        s.param.required and s.param.is_list for s in slots
+    ):
         slots = [slot for slot in slots if slot.param.required]
     if len(slots) == 1 and slots[0].param.is_list and values:
         draft.give(slots[0], [value for _, value in values], (at for place, _ in values for at in place))
@@ -77,12 +99,16 @@ def share(draft: Draft, slots: list[Slot], values: list[Found]) -> None:
         draft.give(slot, value, place)
 
 
+def as_url(words: str) -> str:
+    """A URL as it is, a host with a scheme added, or nothing."""
+    if "://" in words:
+        return words
+    scheme = "http" if re.match(r"localhost|[0-9]", words) else "https"
+    return f"{scheme}://{words}" if _HOST.fullmatch(words) else ""
+
+
 def _urls(draft: Draft) -> Iterator[Found]:
-    for span in draft.reading.spans:
-        if "://" in span.value and span.kind in ("url", "quote"):
-            yield span.at, span.value
-        elif span.kind == "url" or (span.kind == "code" and _HOST.fullmatch(span.value)):
-            yield span.at, f"{'http' if re.match(r'localhost|[0-9]', span.value) else 'https'}://{span.value}"
+    return ((span.at, url) for span in draft.reading.spans if (url := as_url(span.value)))
 
 
 def _emails(draft: Draft) -> Iterator[Found]:

@@ -1,13 +1,23 @@
 """Names and free text, which are always the user's own words."""
 
 import re
-from math import log
+from math import exp, log
+from typing import NamedTuple
 
 import numpy as np
 
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.extract import allowed, verbatim
+from deixis.route.bind.literals import as_url
 from deixis.route.entries import Slot
+
+_BEAM = 12
+
+
+class _Offer(NamedTuple):
+    slot: Slot
+    at: range  # empty for no value
+    share: float
 
 
 def string_slots(draft: Draft) -> list[Slot]:
@@ -25,27 +35,45 @@ def worth_seeking(draft: Draft, slots: list[Slot]) -> list[Slot]:
     """An optional value is only sought when the sentence names its slot, or holds something left to place."""
     reading = draft.reading
     loose = [at for at, token in enumerate(reading.tokens) if token.content and at not in draft.used]
-    spare = any(not draft.explains(reading.tokens[at]) for at in loose)
+    spare = any(
+        not draft.explains(token) and not (token.known and token.stem in draft.usual)
+        for token in map(reading.tokens.__getitem__, loose)
+    )
+    spare = (
+        spare
+        or any(draft.free(span.at) for span in reading.spans)
+        or any(
+            at and reading.tokens[at - 1].terms & (slot.calling - draft.entry.name_terms)
+            for slot in slots
+            for at in loose
+        )
+    )
     likely = [slot for slot in slots if not slot.param.required and spare and any(True for _ in draft.anchors(slot))]
     others = [slot for slot in slots if not slot.param.required and slot not in likely and spare]
     return [slot for slot in slots if slot.param.required and reading.tokens] + (likely + others)[: max(len(likely), 3)]
 
 
 def bind_strings(draft: Draft) -> None:
-    """The surest value is given first, and its words are then closed to the other slots."""
+    """The slots share out the sentence: the likeliest set of values that do not overlap wins."""
     rivals = string_slots(draft)
     if not draft.extractor or not (slots := worth_seeking(draft, rivals)):
         return
-    left = dict(zip((slot.key for slot in slots), draft.extractor.scores(draft, slots, rivals), strict=True))
-    while left:
-        offers = [(*_best(draft, slot, left[slot.key]), slot) for slot in slots if slot.key in left]
-        left = {slot.key: left[slot.key] for share, _, slot in offers if share > (0.1 if slot.param.required else 0.5)}
-        if offers := [offer for offer in offers if offer[2].key in left]:
-            share, places, slot = max(offers, key=lambda offer: offer[0] + 0.2 * offer[2].param.required)
-            del left[slot.key]
-            if give_words(draft, slot, places):
-                draft.guesses += -2 * log(share)
-                draft.ragged |= _is_ragged(draft, places)
+    beam: list[tuple[float, tuple[_Offer, ...]]] = [(0.0, ())]
+    for slot, scores in zip(slots, draft.extractor.scores(draft, slots, rivals), strict=True):
+        offers = _offers(draft, slot, scores)
+        grown = [
+            (total + log(offer.share), (*taken, offer))
+            for total, taken in beam
+            for offer in offers
+            if not any(one.at.start < offer.at.stop and offer.at.start < one.at.stop for one in taken)
+        ]
+        beam = sorted(grown, key=lambda state: -state[0])[:_BEAM]
+    for offer in beam[0][1]:
+        if offer.at and give_words(draft, offer.slot, offer.at):
+            draft.guesses += -2 * log(offer.share)
+        elif not offer.slot.param.required:
+            draft.passed_over = max(draft.passed_over, 1 - offer.share)
+    draft.ragged = any(offer.slot.key in draft.values and _is_ragged(draft, offer.at) for offer in beam[0][1])
     _place_leftover(draft)
 
 
@@ -77,13 +105,19 @@ def _place_leftover(draft: Draft) -> None:
         draft.guesses += 0.5 * give_words(draft, slots[0], spans[0].at)
 
 
-def _best(draft: Draft, slot: Slot, scores: np.ndarray) -> tuple[float, range]:
-    """The likeliest stretch with its probability; 0 when having no value is likelier."""
-    scores = scores + allowed(draft, slot)
-    first, last = divmod(int(scores.argmax()), len(scores))
-    if (top := float(scores[first, last])) <= 0:
-        return 0.0, range(0)
-    return 1 / float(np.exp(scores - top).sum() + np.exp(-top)), range(first, last + 1)
+def _offers(draft: Draft, slot: Slot, scores: np.ndarray) -> list[_Offer]:
+    """The few likeliest stretches that the slot accepts, and no value at all."""
+    flat = (scores + allowed(draft, slot)).ravel()
+    top = max(float(flat.max()), 0)
+    shares = np.exp(flat - top)
+    total = float(shares.sum()) + exp(-top)
+    offers = []
+    for at in np.argsort(-flat)[:4].tolist():
+        first, last = divmod(at, len(scores))
+        share, places = float(shares[at]) / total, range(first, last + 1)
+        if share > (0.04 if slot.param.required else 0.2) and _matches(slot, verbatim(draft.reading, places)):
+            offers.append(_Offer(slot, places, share))
+    return [*offers, _Offer(slot, range(0), max(exp(-top) / total, 0.02))]
 
 
 def is_prose(slot: Slot) -> bool:
@@ -94,6 +128,8 @@ def give_words(draft: Draft, slot: Slot, places: range) -> bool:
     value = verbatim(draft.reading, places)
     if not value or not _matches(slot, value):
         return False
+    if "url" in slot.roles:
+        value = as_url(value) or value
     many = slot.param.is_list and not is_prose(slot)
     draft.give(
         slot,
