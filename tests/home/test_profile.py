@@ -116,9 +116,11 @@ def test_older_names_and_another_server(router):
     assert calls(both, "mute the computer") == [("mute",)]
 
 
-WORDS = """turn on off open close lock unlock all the every except and , ? not it kitchen garage front door light lights to 50 %
-add list shopping upstairs dark is too éteins tout sauf la cuisine ouvre porte mets
-de à liste 2 second floor left"""
+WORDS = """
+turn on off open close lock unlock all the every except and , ? not it kitchen garage front door light lights
+to 50 % add list shopping upstairs dark is too éteins tout sauf la cuisine ouvre porte mets de à liste 2
+second floor left
+"""
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

@@ -95,6 +95,7 @@ def _level(heard: Hearing, key: str, found: Amounts) -> None:
         if (level := heard.words.levels.get(heard.tokens[at].text)) and at not in (*heard.order, *heard.pointers):
             found.values[key] = level
             found.used.add(at)
-    for place in heard.shapes.get("utmost", ()) if "increase" in heard.actions else ():
+    utmost = heard.shapes.get("utmost", []) if "increase" in heard.actions else []
+    for place in (*utmost, *heard.shapes.get("as_much", ())):
         found.values[key] = 100
         found.used.update(place)

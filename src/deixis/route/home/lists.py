@@ -25,7 +25,9 @@ def errand(heard: Hearing) -> Errand | None:
     found.sort(key=lambda one: (one[0].start, -len(one[0])))
     implied = [(place, key) for place, key in found if ":" in key]
     named = _named(heard, lists)
-    if not named or any(named[-1] in place for place, _ in implied):
+    if not named or any(
+        named[-1] < place.stop + heard.tokens[named[-1]].function and named[-1] >= place.start for place, _ in implied
+    ):
         implied = [one for one in implied if not one[1].endswith(":told")]
         if not implied:
             return None
