@@ -65,16 +65,16 @@ def build_router(
 
     recipe = recipe_of(variants, caution)
     index = build_index(table, recipe.tuned)
-    return Router(table, index, Rules(rules, index), partial(_decider, recipe))
+    return Router(table, index, Rules(rules, index), partial(decider_of, recipe, _weights))
 
 
-def _decider(recipe: Recipe, index: Index) -> Decider:
+def decider_of(recipe: Recipe, weights: Callable[[str], Weights], index: Index) -> Decider:
     from deixis.route.decide import Decider, Thresholds
     from deixis.route.rank import Ranker
 
     signals = [signal for signal in index.signals if signal.name not in recipe.without]
     rankers = [
-        Ranker([signal for signal in signals if name == "full" or not signal.costly], _weights(name), SHORTLIST[name])
+        Ranker([signal for signal in signals if name == "full" or not signal.costly], weights(name), SHORTLIST[name])
         for name in recipe.passes
     ]
     return Decider(index, rankers, Thresholds().with_caution(min(max(recipe.caution, -1), 1)))

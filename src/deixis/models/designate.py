@@ -64,7 +64,7 @@ class Designator:
         """No tier is called unless its reply could settle the question."""
         candidates = _open(decision)
         hopes = [one for one in candidates if _may_run(one, decision, router)]
-        scales = Scales(decision, router._decider.thresholds.call)
+        scales = Scales(decision, router.thresholds.call)
         tiers = [
             tier
             for tier in self.cascade.serving("route")

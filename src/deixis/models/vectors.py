@@ -10,6 +10,8 @@ import numpy as np
 from deixis.paths import cache_dir
 from deixis.route.signals import Embedder, Matrix
 
+MOST = 50_000  # vectors kept, about 40 MB; the oldest go first
+
 
 class Remembered:
     """An encoder for a table's texts, backed by a cache file. A cache that cannot be used is done without."""
@@ -28,6 +30,7 @@ class Remembered:
             known |= (fresh := {key: row.tobytes() for key, row in zip(new, rows, strict=True)})
             with suppress(sqlite3.Error, OSError), closing(self._open()) as cache, cache:
                 cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", fresh.items())
+                cache.execute("DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?", (MOST,))
         return np.array([np.frombuffer(known[key], np.float16) for key in keys], np.float32)
 
     def _open(self) -> sqlite3.Connection:

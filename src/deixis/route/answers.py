@@ -42,7 +42,13 @@ def _position(reading: Reading, size: int) -> int | None:
     return ranks[0] if ranks and 0 <= ranks[0] < size else None
 
 
+def _hedges(reading: Reading) -> bool:
+    return bool(reading.cues.keys() & {"negation", "later", "question", "exception"}) or reading.has("without")
+
+
 def which(question: AskWhich, reading: Reading, index: Index, context: Context) -> Decision | None:
+    if _hedges(reading):
+        return None
     candidates = question.candidates
     at = (
         0
@@ -57,13 +63,12 @@ def which(question: AskWhich, reading: Reading, index: Index, context: Context) 
             named = index.reader.lexicon.analyse(" ".join(origin.words for origin in candidate.origins.values()))
             own = entry.name_terms | entry.server_terms | {f"!{action}" for action in entry.actions}
             own = own.union(*(token.terms for token in named))
-            hits = [2 if with_actions(token) & own else 1 if token.terms & entry.terms else 0 for token in said]
+            hits = [
+                2 * bool(with_actions(t) & own) + bool(t.terms & entry.name_terms) or bool(t.terms & entry.terms)
+                for t in said
+            ]
             fits.append(sum(hits) if all(hits) else 0)
-        if (
-            not max(fits)
-            or fits.count(max(fits)) > 1
-            or reading.cues.keys() & {"negation", "later", "question", "exception"}
-        ):
+        if not max(fits) or fits.count(max(fits)) > 1:
             return None
         at = fits.index(max(fits))
     chosen = candidates[at]
@@ -129,7 +134,7 @@ def value(question: AskArgument, reading: Reading, index: Index, context: Contex
         for at, t in enumerate(reading.tokens)
     )
     exact = fold(reading.text.strip()) in map(fold, question.choices)
-    if not is_prose and not exact and (ordered or reading.cues.keys() & {"negation", "later", "question", "exception"}):
+    if not is_prose and not exact and (ordered or _hedges(reading)):
         return None
     filled = fill(draft.entry, slot, reading, index, context)
     if slot.key not in filled.values:  # "the second", or a word that only one of the choices has

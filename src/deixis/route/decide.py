@@ -93,29 +93,21 @@ class Decider:
         common: dict[str, Any] = {"text": reading.text, "language": reading.language.code, "ranking": shortlist}
         best, evidence, limits = shortlist[0], ranking.candidates[0].evidence, self.thresholds
         draft = evidence.draft
-        # A refused order rightly makes "no tool" likely, so its tool need only lead the others.
-        leads = best.probability >= limits.offer or best.probability > 0.7 * (1 - ranking.none)
-        if leads and (refused := self.refusal(draft, best.risk)):
-            if refused[0] != Reason.OUT_OF_RANGE or best.probability >= limits.offer:
-                return Abstain(**common, stage="guard", reason=refused[0], detail=refused[1])
-        if best.probability < limits.offer and not (leads and draft.missing and _lacks_only_a_target(evidence)):
+        # A refused order, or one with no target, rightly makes "no tool" likely: its tool need only lead the others.
+        leads = best.probability > 0.7 * (1 - ranking.none)
+        likely = best.probability >= limits.offer
+        untargeted = leads and _lacks_only_a_target(evidence)
+        refused = self.refusal(draft, best.risk) if likely or leads else None
+        if refused and (likely or refused[0] != Reason.OUT_OF_RANGE or not evidence.unexplained):
+            return Abstain(**common, stage="guard", reason=refused[0], detail=refused[1])
+        if not likely and not untargeted:
             return Abstain(**common, reason=_idle(reading))
-        doubted = self.doubt(evidence, best.risk)
-        if (
-            draft.missing
-            and (
-                best.probability >= limits.clear
-                or (leads and _lacks_only_a_target(evidence) and best.probability > 0.7 * (1 - ranking.none))
-            )
-            and not doubted
-        ):
-            return settled(best, draft, **common)
-        if (
-            not draft.missing
-            and not doubted
-            and best.probability >= limits.least
-            and ranking.sureness >= limits.call[best.risk]
-        ):
+        if draft.missing:
+            clear = best.probability >= limits.clear or untargeted
+        else:
+            clear = best.probability >= limits.least and ranking.sureness >= limits.call[best.risk]
+            clear = clear or (draft.bulk and best.probability >= 0.8)  # it is confirmed, with its scope, in any case
+        if clear and not self.doubt(evidence, best.risk):
             return settled(best, draft, **common)
         rivals = [
             one

@@ -79,6 +79,9 @@ def entries(
     summary = prose.summary(tool.description)
     about = " ".join([spaced(server.name), prose.summary(server.description)[:60]]).strip()
     server_terms = terms_of(lexicon.analyse(about))
+    if len({term[1:] for term in server_terms if term[0] == "#"} & lexicon.groups["devices"]) > 1:
+        about = spaced(server.name)  # a list of all its devices says nothing of this tool
+        server_terms = terms_of(lexicon.analyse(about))
     whole = terms_of(lexicon.analyse(tool.description[:800]))
     runs = "run" in _actions(_named(tool.name, lexicon), lexicon.analyse(summary), lexicon)
     slots = tuple(_slot(param, tool, inventory, lexicon, runs) for param in parameters(tool))

@@ -40,13 +40,19 @@ def subject(call: Call, index: Index, reading: Reading) -> str | None:
             if str(item.value) == str(value):
                 return item.names[0]
     for slot, value in given:
+        about_it = any(part & entry.name_terms for part in slot.parts)
+        if slot.param.required and slot.options and about_it and slot.key not in entry.preset:
+            return f"{' '.join(slot.words)} {value}"
         if (
             slot.param.required
             and isinstance(value, str)
             and not slot.options
             and not slot.roles & {"text", "command", "url"}
         ):
-            return value if "path" in slot.roles or " " not in value else f'"{value}"'
+            noun = next(
+                (nouns[term[1:]] for term in sorted(entry.name_terms) if term[0] == "#" and term[1:] in nouns), ""
+            )
+            return value if "path" in slot.roles else f'{noun} "{value}"'.strip()
     for terms in (entry.name_terms, entry.server_terms):
         if things := sorted(
             term[1:] for term in terms if term[1:] in index.reader.lexicon.groups["devices"] and term[0] == "#"

@@ -6,12 +6,16 @@ from deixis.route.bind.draft import Draft
 from deixis.route.decision import Reason
 from deixis.route.entries import Entry
 from deixis.route.evidence import Evidence
+from deixis.route.text import spaced
 from deixis.table.model import Risk
 
 
 def _standing(draft: Draft, cue: str, habits: frozenset[str]) -> list[range]:
     """The places of a cue, unless the call's values take them in or the tool's own examples speak that way."""
     places = () if f"@{cue}" in habits else draft.reading.cues.get(cue, ())
+    if cue == "negation":  # the "do not" of a tool for "do not disturb"
+        name = f" {spaced(draft.entry.tool.name)} "
+        places = [place for place in places if f" {' '.join(map(draft.reading.word, place))} " not in name]
     taken = draft.used if cue == "later" else draft.prose
     return [
         place
@@ -43,7 +47,7 @@ def refusal(draft: Draft, risk: Risk, habits: frozenset[str]) -> tuple[Reason, s
             return Reason.STATEMENT, reading.said(told[0])
         if (
             (places := _standing(draft, "later", habits))
-            and entry.actions & groups["immediate"]
+            and (entry.actions | reading.verbs & entry.near_actions - {"set"}) & groups["immediate"]
             and not _takes_time(draft)
         ):
             return Reason.LATER, reading.said(places[0])
@@ -94,7 +98,35 @@ def doubt(evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Seque
         and not _then_orders(draft)
     ):
         return True
-    return _goes_against(draft) or _aims_at_nothing(draft, entries)
+    return (
+        _goes_against(draft)
+        or _aims_at_nothing(draft, entries)
+        or _names_no_action(draft)
+        or _acts_on_another(evidence)
+    )
+
+
+def _names_no_action(draft: Draft) -> bool:
+    """ "The amplifier" alone asks for nothing; "the amplifier, please" may."""
+    reading, devices = draft.reading, draft.lexicon.groups["devices"]
+    said = [token for token in reading.tokens if (token.content or token.actions) and not token.follows]
+    return len(said) == 1 and bool(said[0].things & devices) and not said[0].actions and "polite" not in reading.cues
+
+
+def _acts_on_another(evidence: Evidence) -> bool:
+    """ "Restart nginx on web-01" and "delete the backup of web-01" do not ask for that to be done to web-01."""
+    draft = evidence.draft
+    tokens, small = draft.reading.tokens, draft.reading.language.small
+    verb = next((at for at, token in enumerate(tokens) if token.verb and token.actions & draft.entry.actions), None)
+    if verb is None or draft.entry.actions.isdisjoint(draft.lexicon.groups["immediate"]):
+        return False
+    for at in range(verb + 1, len(tokens)):
+        if tokens[at].kind == "mark" or tokens[at].text in small["preposition"] | small["conjunction"]:
+            break
+        if draft.reading.said([at]) in evidence.unexplained and not tokens[at].actions - {"backup"}:
+            targeted = any(origin.source == "inventory" for origin in draft.origins.values())
+            return bool(tokens[at].things) or (targeted and draft.free(range(verb, at)))
+    return False
 
 
 def _then_orders(draft: Draft) -> bool:

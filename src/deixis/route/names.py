@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from rapidfuzz import process
@@ -70,12 +70,8 @@ class Names:
         parts: list[frozenset[str]] = []
         for token, before in zip(tokens, [NOTHING, *(token.things for token in tokens)], strict=False):
             terms = token.terms if token.things & self._lexicon.rooms else _meanings(token)
-            if token.things.isdisjoint(self._translatable) and all(
-                one.knows(token.text) for one in self._lexicon.languages.values()
-            ):
-                terms = frozenset(
-                    [token.stem]
-                )  # the same word in every language is a product's name: its rivals are not it
+            if self._is_product(token):
+                terms = frozenset([token.stem])  # its rivals are not it
             if token.things & self._lexicon.groups["sorts"]:
                 terms -= self.kind_terms[kind]  # a floor lamp is a lamp, but "the lamp" does not name it
             if token.follows and parts and token.things & self._lexicon.rooms and token.things & before:
@@ -164,7 +160,15 @@ class Names:
                 if (key := _ZEROS.sub("", key + piece)) not in self._openings and not key.endswith("0"):
                     break
                 if key in self._exact and not _glued(tokens, end):
-                    yield from _by_kind(self._exact[key], tuple(range(start, end)), EXACT)
+                    for mention in _by_kind(self._exact[key], tuple(range(start, end)), EXACT):
+                        # "Start grafana": a product's name with no article before it is a name, whatever else it means.
+                        bare = end == start + 1 and start > 0 and tokens[start - 1].verb and not first.actions
+                        yield replace(mention, opaque=True) if bare and self._is_product(first) else mention
+
+    def _is_product(self, token: Token) -> bool:
+        """A word that is the same in every language."""
+        languages = self._lexicon.languages.values()
+        return token.things.isdisjoint(self._translatable) and all(language.knows(token.text) for language in languages)
 
     def _loosely(self, tokens: list[Token], language: Language, taken: set[int]) -> Iterator[Mention]:
         """Names of which the sentence has all the words, or some that no other name explains better."""

@@ -35,7 +35,9 @@ def spelled(tokens: list[Token], start: int, language: Language) -> tuple[int, i
             group, room = max(group, 1) * 100, 100
         elif value == 20 and twenties and group % 100 == 4:
             group, room = group + 76, 20
-        elif value < min(room, 100) and not (group % 100 in (10, 70, 90) and twenties and value < 7 and not room % 10):
+        elif value < min(room, 100) and not (
+            language.numbers.get(tokens[at - 1].text) == 10 and at > start and value < 7
+        ):
             group += value
             tens = value >= 20 or (value == 10 and twenties)
             room = 20 if value == 60 and twenties else 10 if tens else 0
@@ -74,7 +76,10 @@ def _number(text: str, tokens: list[Token], at: int, language: Language) -> tupl
         else:
             break
     if _starts(tokens, end, (language.grammar["numbers"]["point"],)) and (part := _whole(tokens, end + 1, language)):
-        return float(f"{int(value)}.{part[0]}"), part[1]
+        digits, end = str(part[0]), part[1]
+        while part[0] < 10 and (part := _whole(tokens, end, language) or (10, end))[1] > end:  # "point zero five"
+            digits, end = digits + str(part[0]), part[1]
+        return float(f"{int(value)}.{digits}"), end
     return value, end
 
 
@@ -130,6 +135,8 @@ def _quantity(text: str, tokens: list[Token], at: int, language: Language) -> Qu
         return None
     if _inside_a_name(tokens, at, end):
         return None
+    if any(token.text in small["more"] | small["less"] for token in tokens[end : end + 2]) and not marker:
+        marker = "by"  # "two degrees warmer"
     minus = before in language.grammar["numbers"]["minus"].split()
     if minus or (text[token.start - 1 : token.start] in ("-", "−") and token.start):
         value = -value
@@ -137,7 +144,7 @@ def _quantity(text: str, tokens: list[Token], at: int, language: Language) -> Qu
 
 
 def _idle(token: Token) -> bool:
-    return token.function and len(token.text) > 2
+    return token.function and len(token.text) > 3
 
 
 def _inside_a_name(tokens: list[Token], start: int, end: int) -> bool:
@@ -149,13 +156,26 @@ def _inside_a_name(tokens: list[Token], start: int, end: int) -> bool:
     return glued_left or (end < len(tokens) and tokens[end].chunk == tokens[end - 1].chunk)
 
 
+def _summed(first: Quantity, second: Quantity, tokens: list[Token], language: Language) -> Quantity | None:
+    """ "Two minutes and fifteen seconds" is one duration."""
+    between = [token.text for token in tokens[first.at.stop : second.at.start]]
+    if (first.unit, second.unit) not in (("hour", "minute"), ("minute", "second")):
+        return None
+    if between not in ([], [language.grammar["numbers"]["joiner"]]):
+        return None
+    return Quantity(range(first.at.start, second.at.stop), first.value * 60 + second.value, second.unit, first.marker)
+
+
 def quantities(text: str, tokens: list[Token], language: Language) -> list[Quantity]:
     """Every quantity of a sentence. The digits of "web-01" and the article « un » are none."""
     found, at = [], 0
     while at < len(tokens):
         if tokens[at].kind in ("word", "digits") and (quantity := _quantity(text, tokens, at, language)):
-            found.append(quantity)
             at = quantity.at.stop
+            if found and (total := _summed(found[-1], quantity, tokens, language)):
+                found[-1] = total
+            else:
+                found.append(quantity)
         else:
             at += 1
     return found

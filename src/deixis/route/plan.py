@@ -132,6 +132,8 @@ def _is_left_undone(part: Clause, clause: Reading, outcome: Outcome, whole: Outc
         )
     if part.joined and (spare or (hopeful and part.ordered)):
         return hopeful or "order" in clause.cues or not clause.verbs
+    if hopeful and spare and (clause.hints or clause.verbs):
+        return True
     return "order" in clause.cues and (hopeful or any(token.verb for token in spare))
 
 

@@ -31,7 +31,8 @@ def risk_of(entry: Entry, args: Json, lexicon: Lexicon) -> Risk:
     kinds = {f"#{kind.name}" for slot in entry.slots for kind in slot.kinds}
     named = {term[1:] for term in entry.name_terms | kinds if term[0] == "#"}
     about = named | {term[1:] for term in entry.summary_terms | entry.server_terms if term[0] == "#"}
-    opens = named & groups["entrances"] and not entry.actions <= {"close", "lock"}
+    locks = any("lock" in actions for actions in entry.name_verbs) or "lock" in entry.name_terms
+    opens = (named & groups["entrances"] or locks) and not entry.actions <= {"close", "lock"}
     stops = entry.actions & {"stop", "turn_off", "toggle", "pause", "restart"} and (
         named & groups["vital"] or (about & groups["vital"] and not about & groups["everyday"])
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from deixis.errors import DeixisError
 from deixis.route import answers
-from deixis.route.decide import Decider
+from deixis.route.decide import Decider, Thresholds
 from deixis.route.decision import LONGEST_SENTENCE, AskArgument, AskWhich, Context, Decision
 from deixis.route.index import Index
 from deixis.route.plan import decide_sentence
@@ -21,6 +21,10 @@ class Router:
     def __init__(self, table: Table, index: Index, rules: Rules, decider_for: Callable[[Index], Decider]) -> None:
         self.table, self.index, self._rules, self._decider_for = table, index, rules, decider_for
         self._decider = decider_for(index)
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return self._decider.thresholds
 
     def _read(self, text: str, default: str) -> Reading:
         if not text.strip():

@@ -1,7 +1,8 @@
 """The owner's own sentence templates, which always win."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from deixis.errors import DeixisError
 from deixis.route.answers import fill
@@ -12,15 +13,21 @@ from deixis.route.decision import Abstain, Candidate, Context, Decision, Origin,
 from deixis.route.index import Index
 from deixis.route.read import Reading
 from deixis.route.text import words
+from deixis.route.tokens import Token
 from deixis.table.model import Rule
 
 _MOST_SLOTS = 4
+_LONGEST = 60  # words of a sentence that a rule can take
 _SIGNS = {"[": "(?:", "]": ")?", "(": "(?:", ")": ")", "|": "|"}
 
 
 def compile_template(template: str) -> re.Pattern[str]:
     """A pattern over a sentence's folded words, each followed by a space."""
-    pieces = []
+    pieces, nesting = [], re.sub(r"[^\[\]()]", "", template)
+    while (inner := nesting.replace("()", "").replace("[]", "")) != nesting:
+        nesting = inner
+    if nesting:
+        raise DeixisError(f"rule {template!r}: its brackets do not match")
     for piece in re.findall(r"\{\w+\}|[\[\]()|{}]|[^\[\]()|{}]+", template):
         if piece in "{}":
             raise DeixisError(f"rule {template!r}: a brace must enclose a parameter's name")
@@ -32,7 +39,7 @@ def compile_template(template: str) -> re.Pattern[str]:
     try:
         pattern = re.compile("".join(pieces))
     except (re.error, RecursionError) as error:
-        raise DeixisError(f"rule {template!r}: its brackets do not match, or a parameter is repeated") from error
+        raise DeixisError(f"rule {template!r}: a parameter is repeated or misnamed") from error
     if len(pattern.groupindex) > _MOST_SLOTS:
         raise DeixisError(f"rule {template!r}: a template takes at most {_MOST_SLOTS} parameters")
     return pattern
@@ -54,21 +61,34 @@ class Rules:
         if not self._rules:
             return None
         tokens = [token for token in reading.tokens if token.kind != "mark"]
-        cells = [f"{token.text if token.kind in ('word', 'digits') else '#'} " for token in tokens[:60]]
-        line = "".join(cells) if len(tokens) <= 60 else ""
+        if len(tokens) > _LONGEST:
+            return None
+        line = "".join(f"{token.text if token.kind in ('word', 'digits') else '#'} " for token in tokens)
         for rule, pattern in self._rules:
-            if line and (match := pattern.fullmatch(line)):
-                said = {}
-                for name in (name for name in pattern.groupindex if match[name]):
-                    first, after = (line.count(" ", 0, edge) for edge in match.span(name))
-                    end = tokens[after].start if after < len(tokens) else len(reading.text)
-                    start = tokens[first].start
-                    said[name] = reading.text[
-                        start - (reading.text[start - 1 : start] == "-" and tokens[first].kind == "digits") : end
-                    ].strip(" ,.!?")
-                if decision := _apply(rule, said, reading, index, context):
-                    return decision
+            if match := pattern.fullmatch(line):
+                places = {
+                    n: [line.count(" ", 0, edge) for edge in match.span(n)] for n in pattern.groupindex if match[n]
+                }
+                for cut in _cuts(places):
+                    said = {name: _words(reading, tokens, first, after) for name, (first, after) in cut.items()}
+                    if decision := _apply(rule, said, reading, index, context):
+                        return decision
         return None
+
+
+def _cuts(places: dict[str, list[int]]) -> Iterator[dict[str, list[int]]]:
+    """The match, then each other place where two neighbouring slots could part."""
+    yield places
+    for one, other in pairwise(places):
+        (start, middle), (joint, end) = places[one], places[other]
+        for at in range(middle + 1, end) if middle == joint else ():
+            yield places | {one: [start, at], other: [at, end]}
+
+
+def _words(reading: Reading, tokens: list[Token], first: int, after: int) -> str:
+    start, end = tokens[first].start, tokens[after].start if after < len(tokens) else len(reading.text)
+    negative = tokens[first].kind == "digits" and reading.text[start - 1 : start] == "-"
+    return reading.text[start - negative : end].strip(" ,.!?")
 
 
 def _apply(rule: Rule, said: dict[str, str], reading: Reading, index: Index, context: Context) -> Decision | None:

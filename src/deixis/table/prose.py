@@ -8,7 +8,8 @@ _SECTION = re.compile(r"^\s*(?:Args|Arguments|Parameters|Params|Returns?|Example
 _NUMBER = r"(-?\d{1,9}(?:\.\d{1,6})?)"
 _RANGE = re.compile(
     rf"(?:between|entre) {_NUMBER}\S? (?:and|et) {_NUMBER}"
-    rf"|(?<![\w.:/-]){_NUMBER} ?[%K°]?(?: \([^()]{{1,20}}\))? ?(?:-|–|\.\.|to|à|a) ?{_NUMBER}(?![\d:/-])"
+    rf"|(?<![\w.:/-]){_NUMBER} ?[%K°]?(?: \([^()]{{1,20}}\))? ?(?:-|–|\.\.|to|à|a) ?{_NUMBER}(?![\d:/-])",
+    re.I,
 )
 _OPTION = r"""['"`]?[\w][\w/+.-]{0,29}['"`]?(?: \([^(),]{1,40}\))?"""
 _CHOICES = re.compile(

@@ -54,13 +54,19 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
     if said and wanted and said not in (wanted, "notch"):
         return 0
     moves = bool((reading.verbs | reading.hints) & {"increase", "decrease"})
+    small = reading.language.small
+    compares = any(reading.word(quantity.at.stop + ahead) in small["more"] | small["less"] for ahead in (0, 1))
     if _is_step(draft, slot):
         if not (moves or anchored or said or quantity.marker == "by") and "set" in reading.verbs:
             return 0
         if (quantity.marker == "to" or quantity.vague) and quantity.unit != "notch" and wanted != "duration":
             return 0
     elif said == "notch" or (
-        moves and quantity.marker == "by" and not quantity.vague and "signed" not in slot.roles and wanted != "duration"
+        (moves or compares)
+        and quantity.marker == "by"
+        and not quantity.vague
+        and "signed" not in slot.roles
+        and wanted != "duration"
     ):
         return 0
     if quantity.vague and slot.param.high is None and wanted != "percent":

@@ -99,7 +99,7 @@ def _match(draft: Draft, slot: Slot, option: Option) -> tuple[float, list[int]]:
             weight = 1.01 if literal else 1.0 if token.terms & part else 0.8 if token.verb else 0.92
             governed = draft.reading.governor(at) in draft.reading.language.small["preposition"]
             if token.function and "#all" not in part:
-                weight *= 0.95 if literal and len(option.parts) == 1 and token.actions else 0.2
+                weight *= 0.95 if literal and len(option.parts) == 1 and (token.actions or announced) else 0.2
             elif (token.stem in own if literal else with_actions(token) & own & part) and not announced:
                 weight *= 0.45 if slot.param.required and len(option.parts) == 1 else 0.2
             if token.stem in slot.calling:

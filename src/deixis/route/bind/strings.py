@@ -124,13 +124,28 @@ def is_prose(slot: Slot) -> bool:
     return bool(slot.roles & {"text", "command"}) and "name" not in slot.words[-1:] and not slot.param.pattern
 
 
+def _whole_list(draft: Draft, places: range) -> range:
+    """A list goes on for as long as a comma or an "and" brings one more plain word."""
+    tokens, stop = draft.reading.tokens, places.stop
+    while stop + 1 < len(tokens) and (
+        tokens[stop].text == "," or tokens[stop].text in draft.reading.language.small["conjunction"]
+    ):
+        more = tokens[stop + 1]
+        alone = stop + 2 == len(tokens) or not tokens[stop + 2].content
+        if not (more.content and alone and not more.verb and draft.free([stop + 1]) and not draft.explains(more)):
+            break
+        stop += 2
+    return range(places.start, stop)
+
+
 def give_words(draft: Draft, slot: Slot, places: range) -> bool:
+    places = _whole_list(draft, places) if slot.param.is_list else places
     value = verbatim(draft.reading, places)
     if not value or not _matches(slot, value):
         return False
     if "url" in slot.roles:
         value = as_url(value) or value
-    many = slot.param.is_list and not is_prose(slot)
+    many = slot.param.is_list and "command" not in slot.roles and not (is_prose(slot) and len(places) == 1)
     draft.give(
         slot,
         _split(draft, value) if many else value.split() if slot.param.is_list and "command" in slot.roles else value,

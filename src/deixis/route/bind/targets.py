@@ -63,7 +63,10 @@ def _by_number(draft: Draft, slot: Slot) -> None:
 def _meant(draft: Draft, mention: Mention) -> bool:
     """A part of a name is no mention when the tool uses these words for something else."""
     own = draft.entry.name_terms | draft.entry.server_terms
-    return mention.quality >= WHOLE or not all(draft.reading.tokens[at].terms & own for at in mention.at)
+    tokens, sorts = draft.reading.tokens, draft.lexicon.groups["sorts"]
+    return mention.quality >= WHOLE or not all(
+        tokens[at].terms & own and not tokens[at].things & sorts for at in mention.at
+    )
 
 
 def _fit(draft: Draft, slot: Slot, mention: Mention) -> tuple[bool, float, int]:

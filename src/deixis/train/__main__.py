@@ -1,0 +1,88 @@
+"""python -m deixis.train: rebuild the shipped weights. docs/training.md gives the order of the steps."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+from deixis.errors import DeixisError
+from deixis.lab.cases import Case, load_set, table_beside
+from deixis.models.encoder import DELTA, load_encoder
+from deixis.packs.load import FITTED
+from deixis.table.model import Table
+
+
+def write_atlases(folder: Path) -> None:
+    from deixis.models.atlas import file_name, load_bag, write_atlas
+
+    for stale in folder.glob("atlas-*.npz"):
+        stale.unlink()
+    for embedder in (load_bag(), load_encoder()):
+        write_atlas(embedder, folder / file_name(embedder))
+
+
+def read_sets(paths: Sequence[Path], spare_table: Path | None) -> dict[str, list[Case]]:
+    """The cases by folder. Folders that hold the same table share one."""
+    tables: dict[str, Table] = {}
+    sets: dict[str, list[Case]] = {}
+    for path in paths:
+        table = table_beside(path) or (table_beside(spare_table / path.name) if spare_table else None)
+        if table is None:
+            print(f"{path}: no tools.json beside it, left out (see --table)", file=sys.stderr)
+            continue
+        sets.setdefault(str(path.parent), []).extend(load_set(path, tables.setdefault(table.fingerprint, table)).cases)
+    if not sets:
+        raise DeixisError("no set to fit on")
+    return sets
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m deixis.train", description=__doc__)
+    steps = parser.add_subparsers(dest="step", required=True)
+    steps.add_parser("encoder", help="tune the encoder on the packs").add_argument("--steps", type=int, default=1100)
+    steps.add_parser("bag", help="train the cheap encoder on the packs").add_argument("--steps", type=int, default=1500)
+    steps.add_parser("atlas", help="encode the packs with both")
+    ranker = steps.add_parser("ranker", help="fit the extractor, the ranker and its calibration")
+    ranker.add_argument("sets", nargs="+", type=Path)
+    ranker.add_argument("--table", type=Path, help="a folder with the table of the sets that have none")
+    ranker.add_argument("--check", action="store_true", help="write nothing: score each set with its table left out")
+    ranker.add_argument("--stock-encoder", action="store_true", help="with --check: without our tuning")
+    ranker.add_argument("--into", type=Path, default=FITTED)
+    options = parser.parse_args(argv)
+    try:
+        if options.step in ("encoder", "bag"):
+            _train(options.step, options.steps)
+        elif options.step == "atlas":
+            write_atlases(FITTED)
+        else:
+            from deixis.train.refit import Refit
+
+            if options.stock_encoder and not options.check:
+                raise DeixisError("--stock-encoder goes with --check")
+            refit = Refit(read_sets(options.sets, options.table), tuned=not options.stock_encoder)
+            if options.check:
+                print(*refit.check(), sep="\n")
+            else:
+                refit.write(options.into)
+    except DeixisError as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0
+
+
+def _train(which: str, steps: int) -> None:
+    try:
+        from deixis.train import encoders
+    except ImportError as error:
+        raise DeixisError("training needs PyTorch: pip install '.[train]'") from error
+    if which == "encoder":
+        encoders.train_encoder(DELTA, steps)
+    else:
+        encoders.train_bag(FITTED / "bag.npz", steps)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
