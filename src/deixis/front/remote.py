@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from deixis.errors import DeixisError
+from deixis.front.options import chosen_models
 from deixis.packs.replies import say
 from deixis.paths import state_dir
 from deixis.reply import Choice, Grid, Outcome, Progress, Reply, Step
@@ -40,9 +41,9 @@ def socket_path() -> Path:
     return path
 
 
-def request(path: str, body: Json | None = None, timeout: float = TIMEOUT) -> tuple[int, Json]:
+def request(path: str, body: Json | bytes | None = None, timeout: float = TIMEOUT) -> tuple[int, Json]:
     """HTTP/1.0 by hand: importing http.client would take longer than the whole exchange."""
-    payload = b"" if body is None else json.dumps(body).encode()
+    payload = b"" if body is None else body if isinstance(body, bytes) else json.dumps(body).encode()
     head = f"{'GET' if body is None else 'POST'} {path} HTTP/1.0\r\nContent-Length: {len(payload)}\r\n\r\n"
     with socket.socket(socket.AF_UNIX) as link:
         link.settimeout(timeout)
@@ -92,7 +93,8 @@ def setup_of(options: argparse.Namespace) -> Json:
 
 def attach(options: argparse.Namespace, ended: Callable[[Reply], None]) -> "RemoteConversation | None":
     """A conversation in the resident process, unless this command asks for a set-up that is not its own."""
-    if not options.no_resident and (found := status()) and found.get("protocol") == PROTOCOL:
+    apart = options.no_resident or any(chosen_models(options))  # a resident process has its own models
+    if not apart and (found := status()) and found.get("protocol") == PROTOCOL:
         wanted = {key: value for key, value in setup_of(options).items() if value or key == "config"}
         if wanted == {key: found["setup"][key] for key in wanted}:
             return RemoteConversation(found["language"], ended if options.background else None)

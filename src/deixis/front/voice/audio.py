@@ -15,6 +15,7 @@ from deixis.errors import DeixisError
 Samples = NDArray[np.float32]
 
 RATE = 16_000
+RATES = range(4_000, 192_001)  # of a recording: resampling from a false one can take minutes
 FRAME = 512  # samples that the detector takes at a time
 FRAMES_A_SECOND = RATE / FRAME
 LONGEST_SPEECH = 30  # seconds: Whisper's window
@@ -39,16 +40,18 @@ def decode(content: bytes) -> Samples:
     if len(content) > LARGEST_FILE:
         raise DeixisError(f"the recording is larger than the limit of {LARGEST_FILE // 2**20} MiB")
     resampler = av.AudioResampler(format="s16", layout="mono", rate=RATE)
-    parts, size = [np.zeros(0, np.int16)], 0
+    parts, size = [np.zeros(0, np.int16)], 0.0
     try:
         with av.open(io.BytesIO(content), "r", options={"format_whitelist": FORMATS}, metadata_errors="ignore") as file:
             for frame in file.decode(audio=0):
+                if frame.sample_rate not in RATES:
+                    raise ValueError(frame.sample_rate)
                 size += frame.samples / frame.sample_rate
                 if size > LONGEST_RECORDING:
                     raise DeixisError(f"the recording lasts more than the limit of {LONGEST_RECORDING} seconds")
                 parts += [part.to_ndarray()[0] for part in resampler.resample(frame)]
             parts += [part.to_ndarray()[0] for part in resampler.resample(None)]
-    except (av.FFmpegError, IndexError, ValueError, OSError, ZeroDivisionError) as error:
+    except (av.FFmpegError, IndexError, ValueError, OSError) as error:
         raise DeixisError("the recording is damaged, or is not WAV, FLAC, MP3, Ogg, WebM or MP4 sound") from error
     return from_pcm(np.concatenate(parts).astype("<i2").tobytes())
 

@@ -11,7 +11,7 @@ from deixis.config import Config
 from deixis.errors import DeixisError
 from deixis.front.cli_say import add_reply_options
 from deixis.front.options import Parser, add_table_options, open_assistant, open_config
-from deixis.front.remote import Absent, RemoteConversation, add_resident_options, attach, socket_path
+from deixis.front.remote import RemoteConversation, add_resident_options, attach, request
 from deixis.front.voice import need_extra
 from deixis.front.voice.settings import read_settings
 from deixis.front.voice.transcribe import transcribe_upload
@@ -93,13 +93,7 @@ def _opened(
 
 
 def _transcribe_there(audio: bytes, answering: str) -> str:
-    import httpx2
-
-    try:
-        with httpx2.Client(transport=httpx2.HTTPTransport(uds=str(socket_path())), timeout=FIRST_TRANSCRIPT) as client:
-            answer = client.post(f"http://localhost/assistant/transcribe?answering={answering}", content=audio)
-    except httpx2.HTTPError:
-        raise Absent("the resident process has stopped, and nothing was run") from None
-    if answer.is_error:
-        raise DeixisError(answer.json()["error"])
-    return str(answer.json()["text"])
+    code, body = request(f"/assistant/transcribe?answering={answering}", audio, FIRST_TRANSCRIPT)
+    if code != 200:
+        raise DeixisError(body["error"])
+    return str(body["text"])
