@@ -128,9 +128,10 @@ class Conversation:
         if pending and (reply := self._answer(text, pending, turn, router)):
             return reply
         decision, router = turn.decide(text, router)
-        if isinstance(decision, Abstain) and router.consent(text) is True:
+        if decision.stage != "rule" and router.consent(text) is True:
             self.language = decision.language
-            return replace(self._plain(Outcome.ABSTAINED, "nothing_pending"), decision=decision)
+            kept = decision if isinstance(decision, Abstain) else None
+            return replace(self._plain(Outcome.ABSTAINED, "nothing_pending"), decision=kept)
         return self._follow(decision, None, turn, router, consult=True)
 
     def _answer(self, text: str, pending: _Pending, turn: Turn, router: Router) -> Reply | None:
@@ -225,6 +226,8 @@ class Conversation:
         if not turn.can_confirm:
             key = "talk.needs_person" if door.needs_confirmation(order, yes=True) else "talk.needs_yes"
             return Reply(Outcome.CONFIRM, language, say(language, key, plan=wording.plan(order)), steps=steps_of(order))
+        if settled := turn.previews(order, router, language):
+            return settled
         ticket = door.ticket(order)
         self._pending = _Pending(decision, ticket.expires, lesson, order, ticket)
         choices = tuple(Choice(word, word) for word in (say(language, "talk.true"), say(language, "talk.false")))
