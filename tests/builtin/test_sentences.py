@@ -114,3 +114,15 @@ def test_a_backup_and_a_cancelled_one(repository, capsys):
     assert (reply.outcome, repository.ids()) == (Outcome.CANCELLED, [saved])
     assert main(["history"]) == 0
     assert "cancelled" in capsys.readouterr().out
+
+
+def test_a_prune_shows_its_list_then_runs_on_yes(repository):
+    with Assistant.from_config(configured(repository.section())) as assistant:
+        talk, order = assistant.conversation(), "prune the old backups of photos"
+        old, new = (talk.say("back up photos").steps[0].data["id"] for _ in range(2))
+        asked = talk.say(order)
+        assert (asked.outcome, len(repository.ids())) == (Outcome.CONFIRM, 2)
+        assert old in str(asked)
+        assert new not in str(asked)
+        assert (talk.say("yes").outcome, repository.ids()) == (Outcome.DONE, [new])
+        assert talk.say(order).text == "photos has nothing to prune."

@@ -14,11 +14,11 @@ from deixis.errors import DeixisError
 from deixis.packs.replies import say
 from deixis.parts import Consultation, Remote
 from deixis.reply import Grid, Outcome, Progress, Reply, Step
-from deixis.route.decision import Abstain, AskArgument, Context, Decision, Propose, Reason
+from deixis.route.decision import Abstain, AskArgument, Candidate, Context, Decision, Propose, Reason
 from deixis.route.router import Router
 from deixis.route.text import fold
 from deixis.table.masking import masked
-from deixis.table.model import Risk
+from deixis.table.model import PREVIEW, Risk
 from deixis.table.source import Job, Result, Status
 
 if TYPE_CHECKING:
@@ -119,6 +119,18 @@ class Turn:
             return self._job(step.tool.id, language)
 
         return reported(order, door.run(order, job_for, ticket, self.yes), language)
+
+    def previews(self, order: Order, router: Router, language: str) -> Reply | None:
+        """Add to the notices what the steps would do. Returns a preview that leaves nothing to confirm."""
+        for step in () if self.assistant.delegates else order.steps:
+            reader = router.table.tools.get(f"{step.tool.server}.{step.tool.annotations.get(PREVIEW, '')}")
+            if reader and reader.risk is Risk.READ:
+                cleared = self.assistant.door.clear(Candidate(reader.id, step.call.args, risk=Risk.READ), router)
+                shown = self.run(replace(order, steps=(cleared,)), language)
+                if shown.outcome is not Outcome.DONE or (len(order.steps) == 1 and not shown.steps[0].data):
+                    return shown
+                self.notices.append(str(shown))
+        return None
 
     def remote(self, step: Cleared) -> Remote | None:
         remotes = (part.remote for part in self.assistant.parts if part.remote)

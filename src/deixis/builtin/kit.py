@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 from deixis import packs
 from deixis.builtin.outcome import Failure, TimedOut
 from deixis.packs.replies import LANGUAGES
-from deixis.table.model import Risk
+from deixis.table.model import PREVIEW, Json, Risk, Server
 from deixis.table.source import Job, Result, Status
 from deixis.table.toolbox import Toolbox
 
@@ -25,8 +26,17 @@ def examples(language: str, area: str) -> dict[str, list[str]]:
 class Builtin(Toolbox):
     """Its examples come from the packs, and its failures are told in the language of the request."""
 
-    def offer(self, risk: Risk) -> Callable[[Function], Function]:
-        """Declare a tool. It must take `job`."""
+    def __init__(self, name: str, description: str = "") -> None:
+        super().__init__(name, description)
+        self._hints: dict[str, Json] = {}
+
+    def describe(self) -> Server:
+        server = super().describe()
+        hinted = (replace(one, annotations=self._hints.get(one.name, one.annotations)) for one in server.tools)
+        return replace(server, tools=tuple(hinted))
+
+    def offer(self, risk: Risk, preview: str = "") -> Callable[[Function], Function]:
+        """Declare a tool. It must take `job`. The result of the tool `preview` is shown with its confirmation."""
 
         def declare(function: Function) -> Function:
             @wraps(function)
@@ -39,6 +49,8 @@ class Builtin(Toolbox):
 
             sentences = [one for language in LANGUAGES for one in examples(language, self.name)[function.__name__]]
             self.tool(risk=risk, examples=sentences)(worded)
+            if preview:
+                self._hints[function.__name__] = {PREVIEW: preview}
             return function
 
         return declare

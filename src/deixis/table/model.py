@@ -11,6 +11,9 @@ from typing import Any
 
 Json = dict[str, Any]
 
+# An annotation: the reading tool that shows, given the same arguments, what this one would do.
+PREVIEW = "deixis/preview"
+
 
 class Risk(IntEnum):
     """What a call can cost, least first."""

@@ -169,7 +169,7 @@ def _offer_pruning(box: Builtin, jobs: _Jobs) -> None:
         """Preview a prune: list the old backups that it would delete, as a dry run."""
         return preview(jobs[name], jobs[name].expired(job), "backups.preview", job)
 
-    @box.offer(Risk.DESTRUCTIVE)
+    @box.offer(Risk.DESTRUCTIVE, preview=preview_prune.__name__)
     def prune_backups(name: Name, job: Job) -> Result:
         """Prune (clean up) old backups: delete those that the retention rules do not keep."""
         backup = jobs[name]
