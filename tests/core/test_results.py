@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from deixis.act.verdict import judged
 from deixis.assistant.display import shown
-from deixis.assistant.wording import signature
+from deixis.assistant.wording import did_you_mean, signature
 from deixis.packs.replies import replies
-from deixis.route.decision import Reason
+from deixis.route.decision import AskWhich, Candidate, Reason
 from deixis.table.mcp_result import read_result, result_of_text
 from deixis.table.model import Call, Risk
 
@@ -79,3 +79,16 @@ def test_both_languages_have_every_reply():
     for area in ("talk", "fields", "demo"):
         assert replies("en", area).keys() == replies("fr", area).keys()
     assert set(Reason) <= replies("en", "talk").keys()
+
+
+@pytest.mark.parametrize(
+    ("language", "words", "expected"),
+    [
+        ("en", (), "Do you mean: X?"),
+        ("en", ("nginx",), "I would leave out “nginx”. Do you mean: X?"),
+        ("fr", ("un", "deux", "trois", "quatre"), "Je laisserais de côté « un, deux, trois… ». Veux-tu dire : X ?"),
+    ],
+)
+def test_did_you_mean_names_the_words_left_out(language, words, expected):
+    asked = AskWhich(text="", language=language, candidates=(Candidate("a.b", unexplained=words),))
+    assert did_you_mean(asked, "X") == expected

@@ -15,6 +15,7 @@ from deixis.table.source import Result, Status
 from deixis.table.validate import properties
 
 MOST_CHOICES = 12  # named in a question
+MOST_LEFT_OUT = 3  # words
 
 
 def signature(call: Call) -> str:
@@ -83,7 +84,7 @@ def question(asked: AskWhich | AskArgument, table: Table) -> tuple[str, tuple[Ch
         labels = [_option(candidate, table) for candidate in asked.candidates]
         if len(labels) == 1:
             answers = say(language, "talk.true"), say(language, "talk.false")
-            return say(language, "talk.did_you_mean", option=labels[0]), tuple(Choice(one, one) for one in answers)
+            return did_you_mean(asked, labels[0]), tuple(Choice(one, one) for one in answers)
         options = "\n".join(f"  {number}. {label}" for number, label in enumerate(labels, 1))
         choices = tuple(Choice(label, str(number)) for number, label in enumerate(labels, 1))
         return say(language, "talk.which", options=options), choices
@@ -98,6 +99,15 @@ def question(asked: AskWhich | AskArgument, table: Table) -> tuple[str, tuple[Ch
     else:
         parts.append(say(language, "talk.argument", tool=tool.id, parameter=parameter))
     return " ".join(parts), tuple(Choice(name, name) for name in asked.choices[:MOST_CHOICES])
+
+
+def did_you_mean(asked: AskWhich, option: str) -> str:
+    """The question on a single call, after the words of the sentence that it leaves out."""
+    text, words = say(asked.language, "talk.did_you_mean", option=option), asked.candidates[0].unexplained
+    if not words:
+        return text
+    left_out = printable(", ".join(words[:MOST_LEFT_OUT]), 60) + ("…" if words[MOST_LEFT_OUT:] else "")
+    return f"{say(asked.language, 'talk.left_out', words=left_out)} {text}"
 
 
 def _option(candidate: Candidate, table: Table) -> str:

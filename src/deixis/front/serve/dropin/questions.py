@@ -3,7 +3,7 @@
 import re
 
 from deixis.assistant import Outcome, Reply
-from deixis.assistant.wording import signature
+from deixis.assistant.wording import did_you_mean, signature
 from deixis.front.serve.dropin.tables import SERVER, Setting
 from deixis.packs.replies import replies, say
 from deixis.route.decision import AskArgument, AskWhich
@@ -23,9 +23,7 @@ def worded(reply: Reply, setting: Setting) -> str:
         if setting.home and isinstance(asked, AskWhich):
             options = [_spelled(one.call, setting, language) for one in asked.candidates]
             listed = "\n".join(f"  {number}. {option}" for number, option in enumerate(options, 1))
-            text = say(
-                language, "talk.which" if options[1:] else "talk.did_you_mean", options=listed, option=options[0]
-            )
+            text = say(language, "talk.which", options=listed) if options[1:] else did_you_mean(asked, options[0])
         elif setting.home and isinstance(asked, AskArgument) and reply.choices:
             unknown = say(language, "talk.unknown_name", name=asked.unknown) + " " if asked.unknown else ""
             names = ", ".join(one.label for one in reply.choices) + "…" * (len(asked.choices) > len(reply.choices))
