@@ -76,13 +76,17 @@ def test_flags_take_the_place_of_the_configs_tiers():
     assert read_cascade(with_models(config, ["none"])).tiers == ()
 
 
-def test_deixis_route_consults_the_model_of_a_flag(scripted, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("way", ["flags", "variables"])
+def test_deixis_route_consults_the_chosen_model(way, scripted, tmp_path, monkeypatch, capsys):
     text = "fetch the forecast from meteobox"
     server = scripted('{"name": "yard_fetch_forecast", "arguments": {"url": "meteobox"}}')
     hesitate(monkeypatch, text, fetch_forecast=0.9)
     tools = [{"name": tool.name, "inputSchema": tool.schema} for tool in yard()[0].describe().tools]
     (tmp_path / "tools.json").write_text(json.dumps({"servers": {"yard": {"tools": tools}}}))
-    flags = ["--model", f"small@{server.url}", "--model-variant", "model-constrained"]
+    model, form = f"small@{server.url}", "model-constrained"
+    flags = ["--model", model, "--model-variant", form] if way == "flags" else []
+    monkeypatch.setenv("DEIXIS_MODEL", "none" if flags else model)
+    monkeypatch.setenv("DEIXIS_MODEL_VARIANTS", "unknown" if flags else form)
     assert main(["route", "--tools", str(tmp_path / "tools.json"), *flags, text]) == 0
     reply = json.loads(capsys.readouterr().out)
     assert (reply["stage"], reply["calls"][0]["args"]) == ("model", {"url": "meteobox"})

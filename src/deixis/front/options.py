@@ -1,6 +1,7 @@
 """The options that several subcommands share."""
 
 import argparse
+import os
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from deixis.errors import DeixisError
@@ -20,14 +21,6 @@ class Parser(argparse.ArgumentParser):
         raise DeixisError(f"{message}; see `{self.prog} --help`")
 
 
-class _Models(argparse.Action):
-    """A resident process has its own models, so it cannot serve this command."""
-
-    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
-        setattr(namespace, self.dest, [*getattr(namespace, self.dest), values])
-        namespace.no_resident = True
-
-
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("tools and routing")
     which = group.add_mutually_exclusive_group()
@@ -38,9 +31,17 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--functions", metavar="FILE", help="add the functions of a Python file", **repeated)
     group.add_argument("--variant", metavar="NAME", help="switch on a named assembly of the router", **repeated)
     group.add_argument("--caution", metavar="N", type=float, help="from -1 (acts sooner) to 1 (asks sooner)")
-    models: dict[str, Any] = {"action": _Models, "default": []}
-    group.add_argument("--model", metavar="NAME[@URL]", help="a language model in place of the config's", **models)
-    group.add_argument("--model-variant", metavar="NAME", help="switch on a named form of its prompt", **models)
+    group.add_argument("--model", metavar="NAME[@URL]", help="a language model in place of the config's", **repeated)
+    group.add_argument("--model-variant", metavar="NAME", help="switch on a named form of its prompt", **repeated)
+
+
+def chosen_models(options: argparse.Namespace) -> tuple[list[str], list[str]]:
+    """The tiers and the prompt forms that replace the config's. A flag wins over its variable."""
+
+    def variable(name: str) -> list[str]:
+        return os.environ.get(name, "").replace(",", " ").split()
+
+    return options.model or variable("DEIXIS_MODEL"), options.model_variant or variable("DEIXIS_MODEL_VARIANTS")
 
 
 def open_config(options: argparse.Namespace) -> "Config":
@@ -52,10 +53,10 @@ def open_config(options: argparse.Namespace) -> "Config":
         from deixis.config import load_config
 
         config = load_config(options.config)
-    if options.model or options.model_variant:
+    if any(chosen := chosen_models(options)):
         from deixis.consult.settings import with_models
 
-        return with_models(config, options.model, options.model_variant)
+        return with_models(config, *chosen)
     return config
 
 

@@ -7,7 +7,7 @@ import sys
 from deixis.errors import DeixisError
 from deixis.front import remote
 from deixis.front.exits import Exit
-from deixis.front.options import Parser, add_table_options
+from deixis.front.options import Parser, add_table_options, chosen_models
 from deixis.front.serve.tokens import load_tokens
 from deixis.paths import config_dir
 
@@ -67,6 +67,8 @@ def _install(options: argparse.Namespace) -> None:
     single["config"] = setup["config"] if options.config else None
     arguments = [f"--{name}={value}" for name, value in single.items() if value is not None]
     arguments += [f"--{name}={file}" for name in ("mcp", "functions") for file in setup[name]]
+    models, forms = chosen_models(options)
+    arguments += [*(f"--model={one}" for one in models), *(f"--model-variant={one}" for one in forms)]
     unit = install_unit(unit_text([*arguments, *["--demo"] * options.demo], config_dir() / "environment"))
     print(f"Wrote {unit}. To start it, and keep it running while you are logged out:")
     print("  systemctl --user daemon-reload && systemctl --user enable --now deixis\n  loginctl enable-linger")
