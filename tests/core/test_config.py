@@ -132,6 +132,7 @@ def test_text_as_editors_save_it(tmp_path, encoding):
     ("text", "cause"),
     [
         ("[servers", "not valid TOML"),
+        ("area =\xa0'den'", "no-break space"),
         ("version = 2", "upgrade Deixis"),
         ("[server.a]", "server: unknown key; did you mean servers?"),
         ("[servers.a]\ncomand = 'x'", "servers.a.comand: unknown key"),

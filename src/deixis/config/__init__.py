@@ -93,10 +93,12 @@ def load_config(path: Path | str | None = None) -> Config:
     file = Path(path).expanduser() if path else config_path()
     if not path and not os.environ.get("DEIXIS_CONFIG") and not file.exists():
         return Config()
+    text = read_text(file, LARGEST_CONFIG)
     try:
-        config = Config(tomllib.loads(read_text(file, LARGEST_CONFIG)), file.absolute())
+        config = Config(tomllib.loads(text), file.absolute())
     except (ValueError, RecursionError) as error:
         hint = "; give a JSON file of MCP servers with --mcp" if file.suffix.lower() == ".json" else ""
+        hint += "; the file holds a no-break space" if "\xa0" in text else ""
         raise DeixisError(f"{file}: not valid TOML: {error}{hint}") from error
     if config.data.get("version", VERSION) != VERSION:
         raise config.error("version", f"this release reads version {VERSION}; upgrade Deixis")

@@ -43,12 +43,14 @@ def main(argv: list[str]) -> int:
         return answer
 
     found = survey()
+    if not options.yes:
+        tell(say(language, "init.how"))
     data = Interview(language, read, tell).conduct(found)
     if options.print:
         print(document(data, language), end="")
         return Exit.OK
     _create(path, document(data, language))
-    tell("\n" + say(language, "init.written", path=path, sections=", ".join(data) or "–"))
+    tell("\n" + say(language, "init.written" if data else "init.written_bare", path=path, sections=", ".join(data)))
     command = f"deixis --config {shlex.quote(str(path))}" if options.config else "deixis"
     for sentence in suggestions(found, data, language):
         plain = not set(sentence) & set('"$`\\!')

@@ -46,7 +46,6 @@ class Interview:
         self._tell(self._say("sound" if found.sound else "no_sound"))
         if found.libvirt:
             self._tell(self._say("found_libvirt", uri=found.libvirt, machines=", ".join(found.machines) or "–"))
-        self._tell(self._say("how"))
 
     def _ask(self, key: str, valid: Callable[[str], object] = bool, **values: object) -> str:
         """A valid answer, or nothing."""
