@@ -1,23 +1,9 @@
-"""No test here can reach the sound, the session bus or the libvirt of whoever runs it."""
+"""Real programs, each started for the tests alone."""
 
 import os
 
 import pytest
 import rigs
-
-from deixis.builtin import vms
-
-
-@pytest.fixture(autouse=True)
-def apart(tmp_path, monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(("LIBVIRT_", "VIRSH_", "RESTIC_", "BORG_", "PIPEWIRE_", "OLLAMA_", "XDG_")):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
-    monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/nothing")
-    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={tmp_path}/nothing")
-    monkeypatch.setattr(vms, "SYSTEM_SOCKETS", ())
 
 
 @pytest.fixture
@@ -36,7 +22,7 @@ def _pulseaudio():
 
 
 @pytest.fixture
-def sink(_pulseaudio, apart, monkeypatch):
+def sink(_pulseaudio, monkeypatch):
     """A null sink at 50%. Calling it reads (level, muted) back."""
     for name, value in _pulseaudio.items():
         monkeypatch.setenv(name, value)
@@ -74,7 +60,7 @@ def _empty_repository(request, tmp_path_factory):
 
 
 @pytest.fixture
-def repository(_empty_repository, apart, tmp_path, monkeypatch):
+def repository(_empty_repository, tmp_path, monkeypatch):
     made = rigs.Repository(_empty_repository.tool, tmp_path, _empty_repository)
     for name, value in made.homes.items():
         monkeypatch.setenv(name, value)

@@ -31,9 +31,11 @@ TAGS = [
 
 
 @pytest.fixture(autouse=True)
-def user(tmp_path, programs, apart, monkeypatch):
+def user(tmp_path, programs, monkeypatch):
     """A home with nothing in it, no program, and no Ollama."""
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_CONFIG_HOME")
+    monkeypatch.delenv("LIBVIRT_DEFAULT_URI", raising=False)
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.setattr(sys, "platform", "linux")
     if virsh := shutil.which("virsh"):

@@ -29,11 +29,14 @@ def identity(hypervisor, name):
     return re.findall(r"<uuid>[^<]+|<mac address='[^']+", hypervisor.virsh("dumpxml", name))
 
 
-def test_absent_without_a_config_or_a_local_libvirt():
+def test_absent_without_a_config_or_a_local_libvirt(monkeypatch):
+    monkeypatch.delenv("LIBVIRT_DEFAULT_URI", raising=False)
     assert vms.build(configured()) is None
 
 
-def test_found_from_the_machines_of_a_session(tmp_path):
+def test_found_from_the_machines_of_a_session(tmp_path, monkeypatch):
+    monkeypatch.delenv("LIBVIRT_DEFAULT_URI", raising=False)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
     require("virsh")
     (tmp_path / ".config/libvirt/qemu").mkdir(parents=True)
     (tmp_path / ".config/libvirt/qemu/one.xml").touch()

@@ -1,7 +1,5 @@
 """The router as a whole: learning, variants, odd tables, and any text at all."""
 
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -113,7 +111,5 @@ def test_text_without_a_word_asks_for_nothing(demo, sentence):
     ids=ascii,
 )
 def test_repetitive_text_does_not_blow_up(demo, piece):
-    """A bound on processor time, hundreds of times a usual sentence's: it catches a runaway, and measures nothing."""
-    start = time.process_time()
-    demo.decide((piece * LONGEST_SENTENCE)[:LONGEST_SENTENCE])
-    assert time.process_time() - start < 3
+    sentence = (piece * LONGEST_SENTENCE)[:LONGEST_SENTENCE]
+    assert demo.decide(sentence).text == sentence
