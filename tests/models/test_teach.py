@@ -29,7 +29,7 @@ WRITTEN = """Here are some ideas:
 2. Open the garage door!
 3. please open the garage door now
 - zorble(force=True)
-* give the fruit its treatment
+* give the quince its treatment
 """
 
 
@@ -60,7 +60,7 @@ def test_paraphrases_are_sifted_then_wait_for_the_owner(teach, scripted, capsys)
     code, out = teach("shed.zorble", server=scripted(WRITTEN))
     assert (code, "collides with shed.open_garage_door" in out, "already an example" in out) == (0, True, True)
     waiting = pending(teach)
-    assert (list(waiting), learned()) == (["time for the quince ritual", "give the fruit its treatment"], [])
+    assert (list(waiting), learned()) == (["time for the quince ritual", "give the quince its treatment"], [])
     teach("accept", waiting["time for the quince ritual"])
     teach("reject", "--all")
     assert (pending(teach), learned()) == ({}, [("shed.zorble", "time for the quince ritual")])
