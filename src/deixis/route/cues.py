@@ -1,8 +1,8 @@
 """Patterns over a sentence's shape: negation, later, question and the like.
 
-A pattern is a regular expression over tokens. A lower-case word matches itself, "_" any token, "," a pause, and a capital
-a class: V verb, P past or -ing form, H action hint, T thing, F function word, W other word, M inventory name, N number,
-D duration, C clock time, O quoted text, URL or path, Q question mark.
+A pattern is a regular expression over tokens. A lower-case word matches itself, "_" any token, "," a pause, and a
+capital a class: V verb, P past or -ing form, H action hint, T thing, F function word, W other word, M inventory name,
+N number, D duration, C clock time, O quoted text, URL or path, Q question mark.
 """
 
 import re

@@ -18,7 +18,7 @@ from deixis.table.model import Risk
 
 @dataclass(frozen=True)
 class Thresholds:
-    call: tuple[float, ...] = (0.62, 0.68, 0.7, 0.72)  # the sureness that a call needs, by its risk
+    call: tuple[float, ...] = (0.72, 0.75, 0.77, 0.78)  # the sureness that a call needs, by its risk
     least: float = 0.4  # and the probability; two tools that do the same share theirs
     clear: float = 0.55  # the probability at which a tool is taken as meant, and only its arguments asked for
     offer: float = 0.05  # below this, a tool is not worth a question
@@ -50,7 +50,9 @@ class Decider:
             return Outcome(Abstain(text=reading.text, language=reading.language.code, reason=_idle(reading)))
         evidence = cache(lambda column: self.index.evidence(column, reading, context))
         query, scored = Query(reading), dict[str, Matrix]()
-        taught = self.index.columns.get(self.index.taught.get(outline(reading), ""), ()) if self.index.examples else ()
+        taught: Sequence[int] = (
+            self.index.columns.get(self.index.taught.get(outline(reading), ""), ()) if self.index.examples else ()
+        )
         taught = taught or self._claimed(reading, context)
         for ranker in self.rankers:
             ranking = ranker.rank(query, scored, evidence, self.index.likeness, taught)
@@ -59,12 +61,23 @@ class Decider:
             best = ranking.candidates[0]
             if ranking.sureness >= self.thresholds.early or (best.evidence.draft.missing and best.probability > 0.99):
                 break
+        if not taught and (columns := self._better_fits(ranking)):
+            ranking = ranker.rank(query, scored, evidence, self.index.likeness, columns)
         shortlist = tuple(
             replace(self.candidate(one.evidence, one.probability), signals=ranker.shares(one)) if explain
             else self.candidate(one.evidence, one.probability)
             for one in ranking.candidates
         )  # fmt: skip
         return Outcome(self._conclude(reading, ranking, shortlist), ranking.candidates[0])
+
+    def _better_fits(self, ranking: Ranking) -> list[int]:
+        drafts = [one.evidence.draft for one in ranking.candidates]
+        if "question" not in drafts[0].reading.cues and not ranking.candidates[0].evidence.dropped:
+            return []
+        risks = [self.index.risk(draft.entry, draft.args) for draft in drafts]
+        habits = self.index.habits.get(drafts[0].entry.tool.id, frozenset())
+        chosen = guards.better_fits([one.evidence for one in ranking.candidates], risks, habits)
+        return [self.index.column(drafts[at].entry) for at in chosen]
 
     def _claimed(self, reading: Reading, context: Context) -> Sequence[int]:
         """The entry that one profile, and only one, is sure of."""

@@ -90,19 +90,36 @@ def entries(
     )
     for facet in facets or _facets(tool, summary, slots, lexicon):
         name, said = _named(facet.name, lexicon), lexicon.analyse(facet.summary)
-        actions = _actions(name, said, lexicon)
+        actions = _actions(
+            name, said, lexicon, prefixed=len(name) > 1 and _shares_prefix(server, tool) and not facet.preset
+        )
         parts = _parts(token for token in name if token.things or not token.actions & actions)
         others = frozenset(action for token in (*name, *said) if not token.follows for action in token.actions)
+        detail = facet.summary if facet.preset or facets else _at_length(tool, slots)
         yield Entry(
-            tool, facet.preset, slots,
-            (tool_text(facet.name, facet.summary), tool_text(facet.name, facet.summary, about), tool_text(facet.name, facet.summary if facet.preset or facets else _at_length(tool, slots))),
-            actions,
-            others - actions,
-            others.union(actions, {"set"}, *(lexicon.kin.get(action, ()) for action in actions)),
-            tuple(token.actions for token in _named(tool.name, lexicon) if token.verb and not token.things),
-            parts, terms_of(name), server_terms, terms_of(said),
-            terms_of([*name, *said]) | server_terms | whole | slot_terms,
-        )  # fmt: skip
+            tool=tool,
+            preset=facet.preset,
+            slots=slots,
+            texts=(
+                tool_text(facet.name, facet.summary),
+                tool_text(facet.name, facet.summary, about),
+                tool_text(facet.name, detail),
+            ),
+            actions=actions,
+            other_actions=others - actions,
+            near_actions=others.union(actions, {"set"}, *(lexicon.kin.get(action, ()) for action in actions)),
+            name_verbs=tuple(token.actions for token in _named(tool.name, lexicon) if token.verb and not token.things),
+            name_parts=parts,
+            name_terms=terms_of(name),
+            server_terms=server_terms,
+            summary_terms=terms_of(said),
+            terms=terms_of([*name, *said]) | server_terms | whole | slot_terms,
+        )
+
+
+def _shares_prefix(server: Server, tool: Tool) -> bool:
+    prefix = tool.name.partition("_")[0] + "_"
+    return sum(other.name.startswith(prefix) for other in server.tools[:200]) >= 4
 
 
 def _at_length(tool: Tool, slots: tuple[Slot, ...]) -> str:
@@ -126,11 +143,13 @@ def _parts(tokens: Iterable[Token], acting: bool = False) -> tuple[Terms, ...]:
     return tuple(parts)
 
 
-def _actions(name: list[Token], summary: list[Token], lexicon: Lexicon) -> frozenset[str]:
+def _actions(name: list[Token], summary: list[Token], lexicon: Lexicon, prefixed: bool = False) -> frozenset[str]:
     """What a tool does. In "backup_list" and "cast_stop" the first word could be a verb, and is not."""
     heads = [token for token in name if token.actions and not token.follows]
     described = next((token.actions for token in summary[:3] if token.actions), frozenset())
     near = described.union(*(lexicon.kin.get(action, ()) for action in described))
+    if prefixed and described and heads and heads[0] is name[0] and not name[0].actions & near:
+        heads = heads[1:]
     if not heads:
         return described
 

@@ -12,9 +12,12 @@ SENTENCE = (
     "question_mark", "length", "has_verb", "has_thing", "has_name", "strange", "table_size",
 )  # fmt: skip
 BINDING = (
-    "has_slots", "bound", "missing", "missing_target", "stranger", "out_of_range", "guesses", "named", "defaulted", "prose",
-    "used", "left_name", "left_part_name", "left_number", "left_literal", "left_code", "left_color", "left_room", "left_thing",
-    "left_verb", "left_known", "left_strange", "left_share", "usual_thing", "usual_verb", "usual_other", "facet", "ragged", "dropped", "passed_over", "left_optional",
+    "has_slots", "bound", "missing", "missing_target", "stranger", "out_of_range", "guesses", "named", "defaulted",
+    "prose",
+    "used", "left_name", "left_part_name", "left_number", "left_literal", "left_code", "left_color", "left_room",
+    "left_thing",
+    "left_verb", "left_known", "left_strange", "left_share", "usual_thing", "usual_verb", "usual_other", "facet",
+    "ragged", "dropped", "passed_over", "left_optional",
 )  # fmt: skip
 
 

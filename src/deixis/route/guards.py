@@ -70,6 +70,25 @@ def _denies(draft: Draft, place: range) -> bool:
     )
 
 
+def better_fits(evidence: Sequence[Evidence], risks: Sequence[Risk], habits: frozenset[str]) -> list[int]:
+    """The candidates to rank again when the first cannot be meant: those that read, for a question about a state; those of
+    its server that take every number, for "raise it to 25".
+    """
+    draft = evidence[0].draft
+    reading = draft.reading
+    asks = _standing(draft, "question", habits) and not reading.cues.keys() & {"order", "polite"}
+    if asks and risks[0] != Risk.READ and draft.entry.actions & draft.lexicon.groups["immediate"]:
+        return [at for at, risk in enumerate(risks) if risk == Risk.READ]
+    if draft.entry.slots and any(draft.free(q.at) and q.marker == "to" and not q.clock for q in reading.quantities):
+        siblings = [
+            (at, one) for at, one in enumerate(evidence) if one.draft.entry.tool.server == draft.entry.tool.server
+        ]
+        return [
+            at for at, one in siblings if not one.dropped and not one.draft.missing and "set" in one.draft.entry.actions
+        ]
+    return []
+
+
 def doubt(evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Sequence[Entry]) -> bool:
     """Whether the call may be offered but must not run unasked."""
     draft = evidence.draft
@@ -125,7 +144,10 @@ def _acts_on_another(evidence: Evidence) -> bool:
             break
         if draft.reading.said([at]) in evidence.unexplained and not tokens[at].actions - {"backup"}:
             targeted = any(origin.source == "inventory" for origin in draft.origins.values())
-            return bool(tokens[at].things) or (targeted and draft.free(range(verb, at)))
+            of_a_device = (
+                draft.reading.language.code == "en" and tokens[at - 1].things & draft.lexicon.groups["devices"]
+            )
+            return bool(tokens[at].things or of_a_device) or (targeted and draft.free(range(verb, at)))
     return False
 
 

@@ -85,8 +85,11 @@ class Index:
     def _places(self) -> dict[int, int]:
         return {id(entry): column for column, entry in enumerate(self.entries)}
 
+    def column(self, entry: Entry) -> int:
+        return self._places[id(entry)]
+
     def equip(self, draft: Draft) -> Draft:
-        draft.usual, draft.extractor = self._usual[self._places[id(draft.entry)]], self.extractor
+        draft.usual, draft.extractor = self._usual[self.column(draft.entry)], self.extractor
         return draft
 
     def bind(self, draft: Draft) -> Draft:
@@ -95,13 +98,13 @@ class Index:
         return profile.bind(draft) if profile else bind(draft)
 
     def weigh(self, draft: Draft) -> Evidence:
-        return weigh(draft, self._usual[self._places[id(draft.entry)]])
+        return weigh(draft, self._usual[self.column(draft.entry)])
 
     def evidence(self, column: int, reading: Reading, context: Context) -> Evidence:
         return self.weigh(self.bind(Draft(self.entries[column], reading, self.reader.lexicon, context)))
 
     def likeness(self, one: Evidence, other: Evidence) -> float:
-        first, second = (self.vectors[self._places[id(evidence.draft.entry)]] for evidence in (one, other))
+        first, second = (self.vectors[self.column(evidence.draft.entry)] for evidence in (one, other))
         return float(first @ second)
 
     def entry_of(self, tool: str, args: Json) -> Entry:

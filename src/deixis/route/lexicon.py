@@ -95,6 +95,14 @@ class Lexicon:
             head = tokens[places[0]]
             if not (sense.verbs or sense.hints) or any(acting.get(at, places) != places for at in places):
                 continue
+            if (
+                head.follows
+                and head.things
+                and len(places) == 1
+                and head.text.endswith(("e", "ed", "es"))
+                and len(language.lemmas(head.text)) > 1
+            ):
+                continue  # the participle of « lecture synchronisée » is part of a noun
             if places[-1] + 1 < len(tokens) and _is_preposition(tokens, places, language):
                 continue
             for at in places:

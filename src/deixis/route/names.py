@@ -125,8 +125,8 @@ class Names:
         loose = [
             mention
             for mention in self._loosely(tokens, language, {at for one in exact if one.opaque for at in one.at})
-            if not any(one.kind == mention.kind and not set(one.at) < set(mention.at) and set(one.at) & set(mention.at) for one in exact)
-        ]  # fmt: skip
+            if not any(one.kind == mention.kind and _clashes(one, mention) for one in exact)
+        ]
         exact = [
             one
             for one in exact
@@ -220,6 +220,10 @@ class Names:
         if len(matched) == 1 and all(token.things & self._lexicon.rooms for token in said):
             return 0.3
         return min(0.4 + 0.15 * len(matched), 0.8)
+
+
+def _clashes(exact: Mention, loose: Mention) -> bool:
+    return not set(exact.at) < set(loose.at) and not set(exact.at).isdisjoint(loose.at)
 
 
 def _meanings(token: Token) -> frozenset[str]:

@@ -77,26 +77,18 @@ def _is_refused(decision: Decision) -> bool:
 
 def _takes_it_all(whole: Outcome, parts: list[Clause]) -> bool:
     """Whether one call accounts for every "and": in a list, in free text, or between two things that the tool joins."""
-    if not whole.best or isinstance(whole.decision, Abstain):
+    if not whole.best or isinstance(whole.decision, Abstain) or whole.probability <= 0.5:
         return False
     evidence = whole.best.evidence
     draft, tokens = evidence.draft, evidence.draft.reading.tokens
+    if evidence.dropped or evidence.unexplained or not any(part.joined for part in parts) or _lists_targets(draft):
+        return False
+    if any(part.joined and tokens[part.at.start].verb and part.at.start in draft.prose for part in parts):
+        return False  # free text must not swallow the next order
     later = [at for part in parts[1:] for at in part.at if tokens[at].content]
-    verbs = [at for at in later if tokens[at].verb]
-    if (
-        any(part.joined and part.at.start in verbs for part in parts) and not draft.used.issuperset(verbs)
-    ) or evidence.dropped:
-        return False
-    if verbs and not draft.prose.isdisjoint(verbs) and any(part.joined and part.at.start in verbs for part in parts):
-        return False
-    joined = any(part.joined for part in parts) and all(at in draft.used or draft.explains(tokens[at]) for at in later)
-    return (
-        joined
-        and not evidence.unexplained
-        and draft.used.issuperset(verbs)
-        and whole.probability > 0.5
-        and not _lists_targets(draft)
-    )
+    acting = [at for at in parts[0].at if tokens[at].actions]
+    verbs_used = all(at in draft.used for at in later if tokens[at].verb)
+    return verbs_used and all(at in draft.used or draft.explains(tokens[at]) for at in (*acting, *later))
 
 
 def _lists_targets(draft: Draft) -> bool:
@@ -140,8 +132,9 @@ def _is_left_undone(part: Clause, clause: Reading, outcome: Outcome, whole: Outc
 def _in_context(decider: Decider, reading: Reading, context: Context, explain: bool, in_plan: bool) -> Outcome:
     """A complete sentence inherits nothing. One with a pronoun, or a plan's later step, leans on the last call."""
     alone, index = decider.decide(reading, context, explain), decider.index
-    bare = all(token.actions or not token.content for token in reading.tokens)
-    leans = in_plan or bare or followup.pronoun(reading) is not None
+    bare = bool(reading.verbs or reading.hints) and all(t.actions or not t.content for t in reading.tokens)
+    says_something = bare or any(token.content for token in reading.tokens)
+    leans = in_plan or bare or (says_something and followup.pronoun(reading) is not None)
     if not context.recent or not leans or followup.names_its_object(reading, index):
         return alone
     subjects = {followup.subject(call, index, reading) for call in context.recent}

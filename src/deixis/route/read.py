@@ -108,6 +108,9 @@ class Reader:
         swaps = {
             at: (at, {"url": URL, "path": PATH}[t.kind]) for at, t in enumerate(tokens) if t.kind in ("url", "path")
         }
+        for at in swaps:
+            if sites := sorted(term[1:] for term in tokens[at].terms if term[0] == "#" and term != "#url"):
+                swaps[at] = (at, f"{sites[0]} {URL}")
         for mention in mentions:
             if mention.opaque:
                 terms = self.names.kind_terms[mention.kind]

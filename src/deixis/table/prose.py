@@ -14,7 +14,8 @@ _RANGE = re.compile(
 _OPTION = r"""['"`]?[\w][\w/+.-]{0,29}['"`]?(?: \([^(),]{1,40}\))?"""
 _CHOICES = re.compile(
     rf"(?:^|[:(]|\b(?:of|be|is|est|vaut|either|parmi|g\.|ex\.|as|like)),?\s?"
-    rf"({_OPTION}(?:(?:,? (?:or|ou) |, ?| ?\| ?){_OPTION}){{1,60}})(?=\s?(?:$|[).(;]|, ?(?:etc|\.\.\.|…)|(?:to|for|pour) ))"
+    rf"({_OPTION}(?:(?:,? (?:or|ou) |, ?| ?\| ?){_OPTION}){{1,60}})"
+    r"(?=\s?(?:$|[).(;]|, ?(?:etc|\.\.\.|…)|(?:to|for|pour) ))"
 )
 _OPEN = re.compile(r"\b(?:e\.g|ex|eg|example|exemple|such as|like|etc)\b|\.\.\.|…", re.I)
 

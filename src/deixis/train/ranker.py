@@ -56,7 +56,8 @@ class Sample:
 
     @property
     def accepted(self) -> np.ndarray:
-        return np.array([entry.tool.id in _tools(self.case) for entry in self.index.entries]) & self.allowed
+        tools = _tools(self.case)
+        return np.asarray(self.allowed & [entry.tool.id in tools for entry in self.index.entries])
 
 
 def _tools(case: Case) -> set[str]:

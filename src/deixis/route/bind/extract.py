@@ -1,7 +1,7 @@
 """Which stretch of a sentence is a string argument's value.
 
-A small network scores each token as the start, the inside and the end of the value, from what surrounds it. Its features
-are small words, classes of words and their relation to the tool, so it carries over to any table.
+A small network scores each token as the start, the inside and the end of the value, from what surrounds it.
+Its features are small words, classes of words and their relation to the tool, so it carries over to any table.
 """
 
 from __future__ import annotations
@@ -103,7 +103,8 @@ class Extractor:
         of_tool = np.array([
             [
                 not token.terms.isdisjoint(entry.name_terms), not token.terms.isdisjoint(entry.server_terms),
-                not token.terms.isdisjoint(entry.summary_terms), draft.explains(token), not token.actions.isdisjoint(entry.actions),
+                not token.terms.isdisjoint(entry.summary_terms), draft.explains(token),
+                not token.actions.isdisjoint(entry.actions),
                 token.stem in draft.usual, not token.terms.isdisjoint(draft.usual), at in draft.used,
             ]
             for at, token in enumerate(reading.tokens)
@@ -140,9 +141,11 @@ class Extractor:
             whole = [
                 slot.param.required, slot.param.is_list, bool(slot.options), bool(slot.param.pattern), bool(own),
                 *(role in slot.roles for role in _ROLES), "name" in slot.words, len(needed) > 1, len(needed) > 2,
-                place == 0, place == len(needed) - 1 > 0, any("text" in other.roles for other in needed if other is not slot),
+                place == 0, place == len(needed) - 1 > 0,
+                any("text" in other.roles for other in needed if other is not slot),
                 bool(entry.actions & {"create", "add"}), "search" in entry.actions,
-                *_one_of(slot.words[-1] if slot.words else "", 48), reading.language.code == "en", bool(reading.spans), any(span.kind == "quote" for span in reading.spans),
+                *_one_of(slot.words[-1] if slot.words else "", 48), reading.language.code == "en", bool(reading.spans),
+                any(span.kind == "quote" for span in reading.spans),
             ]  # fmt: skip
             windows = [padded[2 + shift : 2 + shift + size] for shift in _REACH]
             blocks.append(np.hstack([*windows, np.broadcast_to(np.array(whole, np.float32), (size, len(whole)))]))
@@ -177,7 +180,12 @@ def allowed(draft: Draft, slot: Slot) -> Matrix:
     barred = set(draft.used)
     verb = next((at for at, token in enumerate(reading.tokens) if token.verb), 0)
     barred.update(place.start for place in reading.cues.get("negation", ()) if place.start <= verb)
-    if "command" in slot.roles or not slot.roles & {"date", "clock", "text"}:
+    message = (
+        "text" in slot.roles
+        and slot.param.required
+        and draft.entry.actions.isdisjoint(draft.lexicon.groups["immediate"])
+    )
+    if "command" in slot.roles or not (message or slot.roles & {"date", "clock"}):
         barred.update(
             at for place in reading.cues.get("later", ()) for at in place if reading.tokens[at].kind != "quote"
         )

@@ -53,7 +53,7 @@ def _bind_pair(draft: Draft) -> None:
     """ "acme/widgets" gives an owner and what follows it."""
     for holder, held in pairwise(draft.entry.slots):
         if "holder" in holder.roles and holder.key not in draft.values and held.key not in draft.values:
-            for span in sorted(reversed(draft.reading.spans), key=lambda span: "." in span.value):
+            for span in sorted(draft.reading.spans, key=lambda span: ("." in span.value, -span.at.start)):
                 if span.kind in ("code", "quote") and (pair := re.fullmatch(r"([\w-]+)/([\w.-]+)", span.value)):
                     draft.give(holder, pair[1], span.at)
                     draft.give(held, pair[2], span.at)
@@ -61,7 +61,7 @@ def _bind_pair(draft: Draft) -> None:
 
 
 def _bind_local_zone(draft: Draft, slot: Slot) -> None:
-    """The zone that the server says to use when none is given, unless the sentence names a place that we do not know."""
+    """The zone that the server says to use when none is given, unless the sentence names an unknown place."""
     reading = draft.reading
     placed = any(
         token.content

@@ -48,6 +48,14 @@ def worth_seeking(draft: Draft, slots: list[Slot]) -> list[Slot]:
             for at in loose
         )
     )
+    # An optional comment would take any words at all, so it must be announced.
+    set_apart = any(token.kind == "quote" or token.text == ":" for token in reading.tokens)
+    if not set_apart and draft.entry.actions.isdisjoint(draft.lexicon.groups["read"] | {"wait"}):
+        slots = [
+            s
+            for s in slots
+            if s.param.required or not is_prose(s) or s.calling & reading.terms or reading.has("naming")
+        ]
     likely = [slot for slot in slots if not slot.param.required and spare and any(True for _ in draft.anchors(slot))]
     others = [slot for slot in slots if not slot.param.required and slot not in likely and spare]
     return [slot for slot in slots if slot.param.required and reading.tokens] + (likely + others)[: max(len(likely), 3)]

@@ -33,8 +33,10 @@ class Query:
 
 class Signal(Protocol):
     name: str
-    features: tuple[str, ...]
     costly: bool  # it runs the encoder
+
+    @property
+    def features(self) -> tuple[str, ...]: ...
 
     def score(self, query: Query) -> Matrix:
         """A row for each feature, a column for each entry."""

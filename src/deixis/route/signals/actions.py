@@ -27,10 +27,13 @@ class Actions:
             for row, actions in enumerate((entry.actions, kin, opposite, entry.other_actions)):
                 for action in actions:
                     self._by_action.setdefault(action, np.zeros((4, self._size), np.float32))[row, column] = 1
-        self._reads = np.array([
-            entry.tool.annotations.get("readOnlyHint") is True or bool(entry.actions and entry.actions <= lexicon.groups["read"])
-            for entry in entries
-        ])  # fmt: skip
+        self._reads = np.array(
+            [
+                entry.tool.annotations.get("readOnlyHint") is True
+                or bool(entry.actions and entry.actions <= lexicon.groups["read"])
+                for entry in entries
+            ]
+        )
         self._unknown = np.array([not entry.actions for entry in entries])
 
     def _total(self, actions: Iterable[str]) -> Matrix:
