@@ -82,7 +82,8 @@ class Listener:
 def listening(served, *arguments, stdin=subprocess.DEVNULL):
     command = ["timeout", "180", sys.executable, "-m", "deixis", "listen", *arguments]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(command, env=os.environ | served.env, stdin=stdin, **output) as process:
+    env = served.env | {name: os.environ[name] for name in ("PULSE_SERVER", "PULSE_COOKIE")}  # the room's
+    with subprocess.Popen(command, env=env, stdin=stdin, **output) as process:
         try:
             yield Listener(process, served.home)
         finally:
