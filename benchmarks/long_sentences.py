@@ -8,21 +8,6 @@ from deixis.builtin.demo import demo_config
 from deixis.route.decision import LONGEST_SENTENCE
 
 PIECES = ["9", "a-", "'a ", '"', "/a", "a@", "1,", "\ufdfa", "one ", "not ", "turn ", "stop it and ", "web-01, "]
-    "9",
-    "a-",
-    "'a ",
-    '"',
-    "/a",
-    "a@",
-    "1,",
-    "one ",
-    "not ",
-    "turn ",
-    "office ",
-    "stop it and ",
-    "web-01, ",
-    "\ufdfa",
-]
 TARGET = 3.0  # seconds
 
 
