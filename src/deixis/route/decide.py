@@ -119,7 +119,9 @@ class Decider:
             clear = best.probability >= limits.clear or untargeted
         else:
             clear = best.probability >= limits.least and ranking.sureness >= limits.call[best.risk]
-            clear = clear or (draft.bulk and best.probability >= 0.8)  # it is confirmed, with its scope, in any case
+            clear = clear or (
+                draft.bulk and leads and not evidence.unexplained
+            )  # it is confirmed, with its scope, in any case
         if clear and not self.doubt(evidence, best.risk):
             return settled(best, draft, **common)
         rivals = [
@@ -127,7 +129,8 @@ class Decider:
             for one, ranked in zip(shortlist[1:4], ranking.candidates[1:], strict=False)
             if one.probability >= 0.15 * best.probability and not self.refusal(ranked.evidence.draft, one.risk)
         ]
-        return AskWhich(**common, candidates=(best, *rivals))
+        remote = best.probability < 0.3 and bool(evidence.unexplained) and _idle(reading) == Reason.QUESTION
+        return AskWhich(**common, candidates=(best, *rivals), for_notes=remote)
 
 
 def _lacks_only_a_target(evidence: Evidence) -> bool:

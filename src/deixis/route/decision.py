@@ -62,6 +62,7 @@ class AskWhich(Verdict):
     """The tool is in doubt. With a single candidate, the question is "did you mean this?"."""
 
     candidates: tuple[Candidate, ...]
+    for_notes: bool = False  # a question that these tools are unlikely to serve: the notes should have it first
 
 
 @dataclass(frozen=True, kw_only=True)

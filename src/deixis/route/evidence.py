@@ -17,7 +17,7 @@ BINDING = (
     "used", "left_name", "left_part_name", "left_number", "left_literal", "left_code", "left_color", "left_room",
     "left_thing",
     "left_verb", "left_known", "left_strange", "left_share", "usual_thing", "usual_verb", "usual_other", "facet",
-    "ragged", "dropped", "passed_over", "left_optional",
+    "ragged", "dropped", "passed_over", "left_optional", "clean",
 )  # fmt: skip
 
 
@@ -109,6 +109,8 @@ def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
         ),
     ]
     features += [draft.ragged, bool(dropped), draft.passed_over, _left_optional(draft)]
+    agrees = (reading.verbs | reading.hints) & (draft.entry.near_actions - {"set"} | draft.entry.actions)
+    features.append(bool(agrees) and not (foreign or dropped or draft.missing or draft.ragged))
     return Evidence(draft, features, tuple(reading.said([at]) for at in left), tuple(map(reading.said, dropped)))
 
 

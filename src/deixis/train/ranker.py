@@ -65,7 +65,7 @@ def _tools(case: Case) -> set[str]:
 
 
 def samples(group: str, cases: Sequence[tuple[Case, Index]]) -> Iterator[Sample]:
-    """Each case as it is; some with their tool taken away; some on a table where a few tools have examples."""
+    """Each case as it is; some with their tool taken away, on a small table, or where some tools have examples."""
     rng, weight = random.Random(0), min(1.0, (300 / len(cases)) ** 0.5)
     read = [(case, index, index.reader.read(case.text)) for case, index in cases if not case.plan and index.entries]
     read = [(case, index, reading) for case, index, reading in read if case.accept or not GUARDED & reading.cues.keys()]
@@ -73,6 +73,9 @@ def samples(group: str, cases: Sequence[tuple[Case, Index]]) -> Iterator[Sample]
         yield (sample := _sample(case, index, reading, weight, group))
         if case.accept and not index.examples and not sample.accepted.all() and rng.random() < 0.3:
             yield replace(sample, allowed=~sample.accepted, weight=0.4 * weight)
+        if len(index.entries) > 20 and not index.examples and rng.random() < 0.4:
+            few = np.isin(np.arange(len(index.entries)), rng.sample(range(len(index.entries)), rng.choice([1, 3, 8])))
+            yield replace(sample, allowed=few | sample.accepted, weight=0.5 * weight)
     if len({id(index) for _, index, _ in read}) == 1 and not read[0][1].examples:
         rng.shuffle(read)
         third = len(read) // 3
@@ -113,7 +116,7 @@ class Fitting:
                 c for c in shortlisted(np.where(sample.allowed, matrix @ slopes, -1e4), size) if sample.allowed[c]
             ]
             self.evidence.append(evidence := [sample.evidence(column) for column in columns])
-            rows.append(candidate_rows(matrix[columns], evidence, len(matrix)))
+            rows.append(candidate_rows(matrix[columns], evidence, int(sample.allowed.sum())))
             calls = [Call(one.draft.entry.tool.id, one.draft.args) for one in evidence]
             accepted.append(sample.accepted[columns])
             right.append(

@@ -9,6 +9,7 @@ from deixis.route.bind.literals import bind_literals
 from deixis.route.bind.strings import bind_strings
 from deixis.route.bind.targets import bind_targets, require_targets
 from deixis.route.decision import Origin
+from deixis.table.model import Json
 
 STEPS = (bind_targets, bind_literals, bind_colors, bind_options, bind_amounts, bind_strings, bind_flags)
 
@@ -19,8 +20,17 @@ def steps(draft: Draft) -> tuple[Callable[[Draft], None], ...]:
     return (bind_targets, bind_strings, bind_options, bind_amounts, bind_flags) if commands else STEPS
 
 
+def _preset(draft: Draft) -> Json:
+    """An optional direction is left out when the sentence gives a level and no direction."""
+    reading, entry = draft.reading, draft.entry
+    level = any(quantity.marker != "by" for quantity in reading.quantities)
+    if level and entry.actions & {"increase", "decrease"} and entry.actions.isdisjoint(reading.verbs | reading.hints):
+        return {s.key: entry.preset[s.key] for s in entry.slots if s.key in entry.preset and s.param.required}
+    return entry.preset
+
+
 def prefill(draft: Draft) -> Draft:
-    for source, given in (("sentence", draft.entry.preset), ("fixed", draft.entry.tool.fixed)):
+    for source, given in (("sentence", _preset(draft)), ("fixed", draft.entry.tool.fixed)):
         draft.values |= given
         draft.origins |= dict.fromkeys(given, Origin(source))
     return draft

@@ -11,6 +11,13 @@ def bind_amounts(draft: Draft) -> None:
     slots = [slot for slot in draft.open_slots() if not slot.kinds and (slot.param.numeric or _spells_amounts(slot))]
     if not slots or not draft.reading.quantities:
         return
+    for slot in (slot for slot in slots if slot.param.is_list and slot.param.required):
+        if run := _series(draft):
+            draft.give(
+                slot,
+                [int(q.value) if q.value == int(q.value) else q.value for q in run],
+                range(run[0].at.start, run[-1].at.stop),
+            )
     pairs = [
         (_fit(draft, slot, quantity, slots) - 0.01 * abs(row - column), row, column)
         for row, slot in enumerate(slots)
@@ -20,6 +27,19 @@ def bind_amounts(draft: Draft) -> None:
         slot, quantity = slots[row], draft.reading.quantities[column]
         if fit >= 0.9 and draft.free(quantity.at) and slot.key not in draft.values and slot.key not in draft.missing:
             give_amount(draft, slot, quantity)
+
+
+def _series(draft: Draft) -> list[Quantity]:
+    """The first run of several plain numbers, as in "3, 5 and 9"."""
+    joints = draft.reading.language.small["conjunction"] | {","}
+    run: list[Quantity] = []
+    for quantity in (one for one in draft.reading.quantities if not one.unit and draft.free(one.at)):
+        if run and any(draft.reading.word(at) not in joints for at in range(run[-1].at.stop, quantity.at.start)):
+            if len(run) > 1:
+                break
+            run = []
+        run.append(quantity)
+    return run if len(run) > 1 else []
 
 
 def _spells_amounts(slot: Slot) -> bool:

@@ -1,5 +1,6 @@
 """Arguments with a closed set of values: options, colours and flags."""
 
+import re
 from itertools import pairwise
 
 from deixis.route.bind.draft import Draft
@@ -112,6 +113,11 @@ def _match(draft: Draft, slot: Slot, option: Option) -> tuple[float, list[int]]:
 
 def bind_colors(draft: Draft) -> None:
     tokens, lexicon = draft.reading.tokens, draft.lexicon
+    for span in (span for span in draft.reading.spans if re.fullmatch(r"#[0-9a-fA-F]{6}", span.value)):
+        if slot := next(
+            (s for s in draft.open_slots() if "color" in s.roles and s.param.textual and not s.param.closed), None
+        ):
+            draft.give(slot, span.value, span.at)
     found = [(at, thing) for at, token in enumerate(tokens) if at not in draft.used for thing in sorted(token.things)]
     white = next((thing for _, thing in found if thing in lexicon.whites), None)
     color = next((thing for _, thing in found if thing in lexicon.colors), None)

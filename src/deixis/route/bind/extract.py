@@ -199,6 +199,9 @@ def allowed(draft: Draft, slot: Slot) -> Matrix:
         if (lead := _program(reading, barred)) is not None:  # and it begins with its program's name
             opens, bonus = np.arange(len(opens)) == lead, 8
     fine = np.triu(opens[:, None] & (chunks[1:-1] != chunks[2:]) & (blocked[1:] == blocked[:-1, None]))
+    if "command" not in slot.roles and not slot.param.is_list:  # a quotation is a value by itself
+        quotes = np.cumsum([0, *(token.kind == "quote" for token in reading.tokens)])
+        fine &= (quotes[1:] == quotes[:-1, None]) | np.eye(len(fine), dtype=bool)
     return np.where(fine, np.float32(bonus), np.float32(_NEVER))
 
 

@@ -174,6 +174,8 @@ def _matches(slot: Slot, value: str) -> bool:
         and not re.search(r"[\d_.:/-]|[A-Z]{2}", value)
     ):
         return False  # a word is not an id
+    if slot.roles & {"duration", "count"} and not slot.param.required and not re.search(r"\d", value):
+        return False
     try:
         return not slot.param.pattern or len(slot.param.pattern) > 200 or bool(re.search(slot.param.pattern, value))
     except re.error:
