@@ -80,8 +80,9 @@ def test_a_question_expires_or_can_be_dropped(demo):
     demo.say("turn off the light")
     demo.now += 121
     assert "My last question has expired." in demo.say("bedroom").notices
-    demo.say("turn off the light")
-    assert demo.say("never mind").outcome is Outcome.DECLINED
+    other = demo.assistant.conversation()
+    other.say("turn off the light")
+    assert other.say("never mind").outcome is Outcome.DECLINED
     assert ("turn_off_light", "bedroom") not in demo.sent()
 
 
@@ -130,6 +131,14 @@ def test_a_choice_is_stored_as_an_example(demo):
     demo.assistant.parts = ()
     assert demo.say("showtime folks").outcome is Outcome.DONE
     assert demo.sent() == [("turn_on_amplifier",)] * 2
+
+
+def test_a_bare_name_is_not_stored_as_an_example(demo):
+    options = (Candidate("demo.turn_off_light", {"light": "porch"}, risk=Risk.REVERSIBLE),)
+    demo.assistant.parts = (Part(claim=lambda said, _: AskWhich(text=said.text, language="en", candidates=options)),)
+    demo.say("Porch.")
+    assert demo.say("yes").outcome is Outcome.DONE
+    assert (demo.sent(), demo.assistant.store.examples()) == ([("turn_off_light", "porch")], [])
 
 
 def test_a_part_answers_a_question_that_no_tool_serves(demo):

@@ -16,6 +16,7 @@ from deixis.packs.replies import LANGUAGES, say
 from deixis.reply import Choice, Outcome, Progress, Reply
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Context, Decision, Propose, Reason
 from deixis.route.router import Router
+from deixis.route.text import words
 from deixis.sentence import checked
 from deixis.table.masking import masked
 from deixis.table.model import Call
@@ -255,7 +256,9 @@ class Conversation:
         return reply
 
     def _learn(self, lesson: _Lesson, order: Order, turn: Turn) -> None:
-        call = order.steps[0].call
+        call, targets = order.steps[0].call, order.steps[0].targets.values()
+        if any(words(name) == words(lesson.sentence) for items in targets for item in items for name in item.names):
+            return  # a bare name says no action: next time, another may be meant
         if len(order.steps) == 1 and call.tool != lesson.mistaken and masked(call.args) == call.args:
             try:
                 self._assistant.store.add_example(call.tool, lesson.sentence)
