@@ -39,11 +39,14 @@ def covers(heard: Hearing, device: Device, at: int) -> float:
 
 def _literal(heard: Hearing, device: Device, places: Sequence[int]) -> int:
     """How many of the words are its very own, save those that any device of its domain answers to."""
-    broad = set(vocabulary().broad.values())
+    broad = {*vocabulary().broad.values(), *vocabulary().classes.get(device.domain, ())}
     own = device.terms | device.place_terms
     numbered = sum(term.isdigit() for at in places for term in heard.terms[at] & device.terms)
     return numbered + sum(
-        heard.tokens[at].stem in own for at in places if not heard.tags[at] <= broad or not heard.tags[at]
+        heard.tokens[at].stem in own
+        for at in places
+        if not heard.tags[at] <= broad or not heard.tags[at]
+        if not ("all" in heard.shapes and is_plural(heard, at))
     )
 
 
@@ -114,8 +117,13 @@ def aim(heard: Hearing, skill: Skill, area: str | None, need: bool = False, sort
     met = {at for at in (*main, *rest) if covers(heard, devices[0], at)}
     found = Aim(devices, fit, met, [at for at in main if at not in met])
     placed = [at for at in met if heard.is_place(at)]
-    if not placed and not fit[2] and skill.domain in ("light", "fan", "climate") and (need or skill.domain == "light"):
+    of_a_room = skill.domain == "light" or (need and skill.domain in ("fan", "climate"))
+    unnamed = skill.domain in ("cover", "valve") and not main and not met
+    if (of_a_room and not placed and not fit[2]) or unnamed:
         found.unmet += [at for at in rest if heard.is_place(at)]
+    if everything and not placed:  # "everything that is on in the den" is not the whole house
+        clause = heard.clause(heard.main.start)
+        found.unmet += [at for at in pointers if at not in main and at in clause and heard.is_place(at)]
     naming = [at for at in (main or rest) if at in met]
     found.noun = any(not heard.is_place(at) and heard.tags[at].isdisjoint(known.groups["sides"]) for at in naming)
     found.noun |= "garage" in devices[0].tags and skill.domain == "cover" and bool(naming)
@@ -133,6 +141,7 @@ def aim(heard: Hearing, skill: Skill, area: str | None, need: bool = False, sort
         len(found.devices) == 1
         or everything
         or not skill.domain
+        or (plural and skill.key in ("fan_off", "media_off") and not placed)
         or (skill.key == "lock" and (plural or need or not found.noun) and not placed)
         or (together and skill.key != "unlock" and (wide or (len(rooms) == 1 and "" not in rooms)))
     )

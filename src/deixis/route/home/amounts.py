@@ -62,8 +62,17 @@ def amounts(heard: Hearing, skill: Skill) -> Amounts:
         elif quantity.unit not in ("", "percent"):
             continue
         found.used.update(quantity.at)
+        if high == 100 and "scale" in heard.shapes and (top := figures(heard)[-1]) is not quantity and top.value:
+            found.used.update(top.at)
+            found.values[key] = round(100 * value / top.value)
+            found.out_of_range = "" if value <= top.value else f"0–{top.value:g}"
+            break
+        if high == 100 and not quantity.unit and 0 < value < 1:  # a share of the whole
+            value *= 100
         closing = key == "position" and heard.actions & {"close", "decrease"} and value != 50
-        if closing and quantity.vague and value in (1, 100):  # « ferme à fond »
+        if key == "position" and "shut_by" in heard.shapes and not by:
+            value = 100 - value
+        elif closing and quantity.vague and value in (1, 100):  # « ferme à fond »
             value = 0
         elif not skill.step and (by or (closing and quantity.marker != "to")):
             found.relative = True
@@ -98,4 +107,10 @@ def _level(heard: Hearing, key: str, found: Amounts) -> None:
     utmost = heard.shapes.get("utmost", []) if "increase" in heard.actions else []
     for place in (*utmost, *heard.shapes.get("as_much", ())):
         found.values[key] = 100
+        found.used.update(place)
+    for place in heard.shapes.get("nothing", ()):
+        found.values[key] = 0
+        found.used.update(place)
+    for place in heard.shapes.get("least", ()):
+        found.values[key] = 0 if key == "volume_level" else min(heard.words.levels.values())
         found.used.update(place)

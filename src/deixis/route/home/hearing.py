@@ -35,6 +35,7 @@ class Hearing:
         for tag in ("temperature", "humidity"):
             for at in (at for place in self.shapes.get(tag, ()) for at in place):
                 self.tags[at] = frozenset([tag])
+        self.idle = {at for place in self.shapes.get("idle", ()) for at in place}
         self.needs = self._meant("needs")
         self.order: tuple[int, ...] = ()  # the words that give it
         self.actions: Tags = frozenset()
@@ -150,7 +151,7 @@ class Hearing:
             ways = token.actions & (_DIRECTIONS | _STATES) - (_STATES if self.is_noun(at) else set())
             named = any(at in mention.at for mention in self.names)
             needed = any(place[-1] in self.clause(at) for places in self.needs.values() for place in places)
-            if token.past and token.text not in self.words.filler:
+            if (token.past and token.text not in self.words.filler) or at in self.idle or self.is_checked:
                 continue
             if ways and at not in self.order and not named and not needed and (self.order or self._is_terse(at)):
                 self.main = self.main if self.order else self.clause(at)
@@ -184,9 +185,14 @@ class Hearing:
         return any(place.start in self.order for place in self.shapes.get("shows", ()))
 
     @property
+    def is_checked(self) -> bool:
+        """Whether the order is to find something out: "check whether it is locked"."""
+        return self.is_shown and "question" in self.reading.cues
+
+    @property
     def is_request(self) -> bool:
         """Whether a sentence with no verb asks for its value: "thermostat 19", "I want 19 degrees"."""
-        return "polite" in self.reading.cues or not self._is_spoken(self.main)
+        return "polite" in self.reading.cues or "wants" in self.shapes or not self._is_spoken(self.main)
 
     @cached_property
     def exception(self) -> range:
@@ -217,7 +223,7 @@ class Hearing:
     def strays(self, explained: Iterable[int] = ()) -> list[int]:
         """The words of the order that mean nothing here."""
         reminder = (at for place in self.reading.cues.get("remember", ()) for at in place)
-        known = {*self.pointers, *self.order, *self.counted, *self.exception, *explained, *reminder}
+        known = {*self.pointers, *self.order, *self.counted, *self.exception, *explained, *reminder, *self.idle}
         # A verb that fits any device says nothing of its object: "turn off the charger".
         aimless = self.actions & _SWITCHING and not any(at in self.main for at in self.pointers)
         small = self.reading.language.small

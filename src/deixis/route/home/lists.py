@@ -35,11 +35,19 @@ def errand(heard: Hearing) -> Errand | None:
         item = _item(heard, opener.stop, heard.clause(min(opener.stop, len(heard.tokens) - 1)).stop)
         return Errand(key.partition(":")[0], _of_sort(lists, key) or lists, opener, item, range(0)) if item else None
     chosen = _chosen(heard, lists, named)
+    for place in heard.shapes.get("belongs", ()):  # "tea should go on the list"
+        start = heard.clause(place.start).start
+        if place.stop == named.start and not _reads(heard) and (item := _item(heard, start, place.start)):
+            return Errand("list_add", chosen, place, item, named)
     plain = [one for one in found if ":" not in one[1] and one[0].start not in named and not heard.is_asked(one[0][0])]
     ordered = [one for one in plain if one[0].start in heard.verbs]
+    ordered.sort(key=lambda one: one[0].start not in heard.clause(named.start))
     for opener, key in ordered or plain or implied:
         before = _item(heard, opener.stop, named.start) if opener.start < named.start else None
         item = before or _item(heard, max(named.stop, opener.stop), len(heard.tokens))
+        told = [place for place in heard.shapes.get("errand", ()) if place.stop < opener.start]
+        if not item and told:  # "I have to oil the gate, put that on the list"
+            item = _item(heard, told[-1].stop, heard.clause(told[-1].stop).stop)
         if not item and implied and implied[0][0].start < opener.start:  # "we are out of tea, put it on the list"
             item = _item(heard, implied[0][0].stop, heard.clause(implied[0][0].stop).stop)
             chosen = _of_sort(chosen, implied[0][1]) or chosen
@@ -83,7 +91,8 @@ def _named(heard: Hearing, lists: list[Device]) -> range:
     while stop + 1 in own:
         stop += 1
     link = heard.reading.language.small["link"]
-    while start - 1 in own or (start - 2 in own and heard.reading.word(start - 1) in link):
+    owned = {at for place in heard.shapes.get("list_of", ()) for at in place}
+    while start - 1 in {*own, *owned} or (start - 2 in own and heard.reading.word(start - 1) in link):
         start -= 1
     for at in range(start - 1, max(start - 5, -1), -1):
         if heard.tokens[at].text in joints:
@@ -93,9 +102,16 @@ def _named(heard: Hearing, lists: list[Device]) -> range:
     return range(start, stop + 1)
 
 
+def _opens(heard: Hearing, place: range, start: int) -> bool:
+    """Whether these words come first from there on, pauses aside."""
+    return place.start >= start and all(token.kind == "mark" for token in heard.tokens[start : place.start])
+
+
 def _item(heard: Hearing, start: int, stop: int) -> range:
     """These words, without articles and courtesies; none if they only hold a pronoun."""
     tokens, items = heard.tokens, heard.words.items
+    stop = min((p.start for p in heard.shapes.get("handover", ()) if start < p.start < stop), default=stop)
+    start = min(max((p.stop for p in heard.shapes.get("heading", ()) if _opens(heard, p, start)), default=start), stop)
     while start < stop and (tokens[start].kind == "mark" or tokens[start].text in items["before"] | items["joint"]):
         start += 1
     while start < stop and (tokens[stop - 1].kind == "mark" or tokens[stop - 1].text in items["after"]):

@@ -29,8 +29,13 @@ def meanings(heard: Hearing, skills: dict[str, Skill], area: str | None) -> list
     if listed and listed.named:
         return [_errand(heard, listed, skills)]
     found = _orders(heard, skills, area)
-    if not any(not one.aim.unmet and not one.strays for one in found) and (heard.actions <= WEAK or heard.wished):
-        found = _needs(heard, skills, area) or found
+    whole = [one for one in found if not one.aim.unmet and not one.strays]
+    if not whole:
+        found = [one for one in _needs(heard, skills, area) if _agrees(heard, one.skill)] or found
+    elif not heard.wished and all(one.skill.domain == "light" and not one.aim.noun for one in whole):
+        # A place alone means its lights, unless the complaint is about its watering.
+        watering = [one for one in _needs(heard, skills, area) if one.skill.domain == "valve"]
+        found = [one for one in watering if _agrees(heard, one.skill)] or found
     if listed and not any(not one.aim.unmet and not one.strays for one in found):
         return [_errand(heard, listed, skills)]
     return [_in_a_room(heard, one, skills) for one in found] or _question(heard, skills, area)
@@ -86,6 +91,12 @@ def _is_alone(heard: Hearing, skill: Skill) -> bool:
     return len(devices) == 1 and skill.domain not in ("lock", "cover", "valve")
 
 
+def _agrees(heard: Hearing, skill: Skill) -> bool:
+    """Whether the order leaves room for a need, or only points back at it: "the lawn is soaked, shut it off"."""
+    bare = not heard.strays() and not any(at in heard.main for at in (*heard.pointers, *heard.counted))
+    return heard.actions <= WEAK or heard.wished or (bare and bool(heard.actions & (skill.verbs | skill.also)))
+
+
 def _needs(heard: Hearing, skills: dict[str, Skill], area: str | None) -> list[Meaning]:
     found = []
     for answers, places in heard.needs.items():
@@ -111,6 +122,8 @@ def _in_a_room(heard: Hearing, one: Meaning, skills: dict[str, Skill]) -> Meanin
         str(item.value) for m in heard.reading.mentions if m.kind == "area" and m.at[0] in places for item in m.items
     ]
     rooms = rooms or [name for name, (own, _) in heard.home.areas.items() if own & tags]
+    if not rooms and one.aim.noun and not any(at in heard.main for at in places):  # a word of a mere remark
+        return one
     if len(rooms) != 1:
         return replace(one, aim=replace(one.aim, unmet=places))
     target = replace(one.aim, unmet=[at for at in one.aim.unmet if at not in places])

@@ -9,6 +9,7 @@ from deixis.route.decision import Context, Origin
 from deixis.route.entries import Entry, Facet, terms_of
 from deixis.route.home import intent_of
 from deixis.route.home.aim import scopes
+from deixis.route.home.amounts import figures
 from deixis.route.home.devices import Home
 from deixis.route.home.hearing import Hearing
 from deixis.route.home.meaning import Meaning, as_skill, meanings
@@ -106,8 +107,9 @@ class HomeProfile:
             one.prose.clear()
             aimless = heard.order and not one.aim.used and heard.reading.terms.isdisjoint(draft.entry.terms)
             one.aim.settled &= not (found or aimless)
-            draft.unsure = heard.is_denied or (heard.is_talk and (bool(skill.domain) or "opinion" in heard.shapes))
-        draft.unsure |= "retracted" in heard.shapes
+            guessed = _is_guess(heard, one) if skill.domain else "who" in heard.shapes
+            draft.unsure = heard.is_denied or "opinion" in heard.shapes or guessed
+        draft.unsure |= "retracted" in heard.shapes or _says_otherwise(heard, one)
         prefill(draft)
         draft.values |= one.amounts.values
         draft.origins |= dict.fromkeys(one.amounts.values, Origin("sentence", draft.reading.said(one.amounts.used)))
@@ -133,6 +135,26 @@ class HomeProfile:
 
     def risk(self, tool: Tool, args: Json) -> Risk | None:
         return risk_of(self._home, intent_of(tool.name), args)
+
+
+def _is_guess(heard: Hearing, one: Meaning) -> bool:
+    """Whether a skill that only the ranker hears would act on a remark, drop a value, or take a step unasked."""
+    dropped = any(one.amounts.used.isdisjoint(quantity.at) for quantity in figures(heard))
+    return heard.is_talk or not (heard.order or heard.is_request) or dropped or bool(one.skill.step)
+
+
+def _says_otherwise(heard: Hearing, one: Meaning) -> bool:
+    """Whether it is a mere remark, an order for someone else, or one to move a cover only part of the way."""
+
+    def said(shape: str, among: range) -> bool:
+        return any(place[-1] in among for place in heard.shapes.get(shape, ()))
+
+    if not one.skill.domain:
+        return "declared" in heard.shapes and "?" not in heard.reading.text
+    if one.skill.domain == "todo":
+        return False
+    whole_way = one.skill.domain in ("cover", "valve") and not one.skill.takes and not one.need
+    return said("relayed", range(heard.main.stop)) or (whole_way and said("partly", heard.main))
 
 
 def _target(draft: Draft, heard: Hearing, one: Meaning) -> None:
