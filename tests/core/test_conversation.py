@@ -156,8 +156,10 @@ def test_a_list_is_a_table_and_the_reply_is_plain_json(demo):
 def test_conversations_on_many_threads_do_not_mix(demo):
     def talk(room):
         conversation = demo.assistant.conversation()
-        conversation.say(f"turn on the {room} light")
-        return conversation.say("turn it off").steps[0].args["light"]
+        for sentence in (f"turn on the {room} light", "turn it off"):
+            reply = conversation.say(sentence)
+            assert reply.outcome is Outcome.DONE, str(reply)
+        return reply.steps[0].args["light"]
 
     rooms = ["kitchen", "office", "porch", "bedroom"] * 4
     with ThreadPoolExecutor(8) as pool:
