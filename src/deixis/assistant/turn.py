@@ -14,7 +14,7 @@ from deixis.errors import DeixisError
 from deixis.packs.replies import say
 from deixis.parts import Consultation, Remote
 from deixis.reply import Grid, Outcome, Progress, Reply, Step
-from deixis.route.decision import Abstain, AskWhich, AskArgument, Candidate, Context, Decision, Propose, Reason
+from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Propose, Reason
 from deixis.route.router import Router
 from deixis.route.text import fold
 from deixis.table.masking import masked
@@ -102,7 +102,9 @@ class Turn:
                 decision = part.refine(asked())
         offer = decision
         if isinstance(decision, AskWhich) and decision.for_notes:
-            decision = Abstain(text=decision.text, language=decision.language, ranking=decision.ranking, reason=Reason.QUESTION)
+            decision = Abstain(
+                text=decision.text, language=decision.language, ranking=decision.ranking, reason=Reason.QUESTION
+            )
         if isinstance(decision, Abstain) and decision.reason is Reason.QUESTION and not self.dry_run:
             for part in self.assistant.parts:
                 if part.answer and (answer := part.answer(asked())) is not None:
