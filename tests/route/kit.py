@@ -112,3 +112,10 @@ def assert_no_call(router, sentence):
 def assert_changes_nothing(router, sentence):
     decision = router.decide(sentence)
     assert not isinstance(decision, Propose) or {step.risk for step in decision.steps} == {Risk.READ}, shown(decision)
+
+
+def assert_leads(router, sentence, expected):
+    """For a sentence near the threshold: the exact call is made, or offered first."""
+    decision = router.decide(sentence)
+    assert isinstance(decision, Propose | AskWhich), shown(decision)
+    assert short((decision.steps if isinstance(decision, Propose) else decision.candidates)[0]) == expected

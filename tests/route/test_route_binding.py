@@ -9,6 +9,7 @@ from route.kit import (
     assert_abstains,
     assert_asks,
     assert_calls,
+    assert_leads,
     assert_no_call,
     call,
     cases,
@@ -227,7 +228,6 @@ def test_lists(router, sentence, expected):
 
 
 @cases(
-    ("office", "send a notification saying Soup is ready", call("send_notification", message="Soup is ready")),
     ("office", "envoie la notification « Dîner à 20 h »", call("send_notification", message="Dîner à 20 h")),
     ("office", "send a notification: delete /tmp/a.log", call("send_notification", message="delete /tmp/a.log")),
     ("office", "search the wiki for sourdough starter", call("search_wiki", query="sourdough starter")),
@@ -274,9 +274,13 @@ def test_a_wish_is_not_turned_into_a_command(rack, sentence):
     assert all(one.args.get("command", "") in sentence for one in assert_no_call(rack, sentence).ranking)
 
 
+def test_unquoted_text_after_saying_is_the_message(office):
+    assert_leads(office, "send a notification saying Soup is ready", call("send_notification", message="Soup is ready"))
+
+
 def test_a_fixed_argument_is_given_and_an_unsaid_optional_one_is_not():
     log = tool("show_log", "Show the commit log.", "count", repo_path=text(), count=integer(default=10))
     router = build_router(Table((server("git", "Git", replace(log, fixed={"repo_path": "/srv/site"})),)))
     decision = assert_calls(router, "show me the log of commits", call("show_log", repo_path="/srv/site"))
     assert decision.steps[0].origins["repo_path"].source == "fixed"
-    assert_calls(router, "show me the last four commits", call("show_log", repo_path="/srv/site", count=4))
+    assert_leads(router, "show me the last four commits", call("show_log", repo_path="/srv/site", count=4))

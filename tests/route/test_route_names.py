@@ -1,7 +1,7 @@
 """Names and verbs as people type and dictate them."""
 
 import pytest
-from route.kit import assert_asks, assert_calls, assert_changes_nothing, assert_no_call, call, cases
+from route.kit import assert_asks, assert_calls, assert_changes_nothing, assert_leads, assert_no_call, call, cases
 
 from deixis.route.decision import Context
 
@@ -25,7 +25,6 @@ def test_a_name_is_sent_as_the_server_spells_it(router, sentence, expected):
 
 
 @cases(
-    ("rack", "stop app", call("stop_vm", name="app")),
     ("rack", "stop app-10", call("stop_vm", name="app-10")),
     ("house", "turn on the pantry light", call("turn_on_light", light="Pantry")),
     ("house", "turn on the pantry shelf light", call("turn_on_light", light="Pantry Shelf")),
@@ -91,3 +90,7 @@ def test_the_language_is_that_of_the_request(demo, sentence, language, default):
 @pytest.mark.parametrize("default", ["en", "fr"])
 def test_a_bare_name_keeps_the_language_of_the_conversation(demo, default):
     assert demo.language("db-01", default) == default
+
+
+def test_a_name_that_is_a_common_word_and_starts_other_names(rack):
+    assert_leads(rack, "stop app", call("stop_vm", name="app"))

@@ -130,6 +130,8 @@ class Decider:
             if one.probability >= 0.15 * best.probability and not self.refusal(ranked.evidence.draft, one.risk)
         ]
         remote = best.probability < 0.3 and bool(evidence.unexplained) and _idle(reading) == Reason.QUESTION
+        if remote and "howto" in reading.cues:
+            return Abstain(**common, reason=Reason.QUESTION)
         return AskWhich(**common, candidates=(best, *rivals), for_notes=remote)
 
 

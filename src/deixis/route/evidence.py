@@ -25,7 +25,7 @@ def sentence_features(reading: Reading, table_size: int) -> list[float]:
     words = [token for token in reading.tokens if token.content]
     return [
         *(cue in reading.cues for cue in SENTENCE[:8]),
-        reading.word(len(reading.tokens) - 1) == "?",
+        reading.word(len(reading.tokens) - 1) == "?" and "polite" not in reading.cues,
         log1p(len(words)),
         bool(reading.verbs),
         any(token.things for token in words),

@@ -71,8 +71,8 @@ def _denies(draft: Draft, place: range) -> bool:
 
 
 def better_fits(evidence: Sequence[Evidence], risks: Sequence[Risk], habits: frozenset[str]) -> list[int]:
-    """The candidates to rank again when the first cannot be meant: those that read, for a question about a state; those of
-    its server that take every number, for "raise it to 25".
+    """The candidates to rank again when the first cannot be meant: for a question about a state, those that read;
+    for "raise it to 25", those of its server that take every number.
     """
     draft = evidence[0].draft
     reading = draft.reading

@@ -87,9 +87,14 @@ class Reader:
             site = re.sub(r"^(\w+://)?(www\.)?|[.:/].*", "", token.text.partition("://")[2] or token.text)
             token.terms = frozenset({"#url"}).union(*(part.terms for part in self.lexicon.analyse(site)))
         kinds = [self.names.kind_terms[mention.kind] for mention in mentions if mention.opaque]
+        cues, plain = _cues(tokens, language, opaque, counted, spans), self._plain(text, tokens, mentions, language)
+        if "polite" in cues and "question" not in cues and (verb := next((t for t in tokens if not t.function), None)):
+            plain = (
+                plain[verb.start :].rstrip(" ?") if verb.verb and len(tokens) <= 12 else plain
+            )  # "could you…?" is an order
         return Reading(
             text, language, tokens, mentions, numbers, spans,
-            _cues(tokens, language, opaque, counted, spans), self._plain(text, tokens, mentions, language),
+            cues, plain,
             frozenset(action for token in tokens if token.verb for action in token.actions),
             frozenset(action for token in tokens if not token.verb and not token.follows for action in token.actions),
             frozenset().union(*(token.terms for token in tokens), *kinds),

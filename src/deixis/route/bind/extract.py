@@ -202,7 +202,13 @@ def allowed(draft: Draft, slot: Slot) -> Matrix:
     if "command" not in slot.roles and not slot.param.is_list:  # a quotation is a value by itself
         quotes = np.cumsum([0, *(token.kind == "quote" for token in reading.tokens)])
         fine &= (quotes[1:] == quotes[:-1, None]) | np.eye(len(fine), dtype=bool)
-    return np.where(fine, np.float32(bonus), np.float32(_NEVER))
+    scores = np.where(fine, np.float32(bonus), np.float32(_NEVER))
+    if "text" in slot.roles and slot.param.required:  # all that follows "saying" is likely the message
+        dictating = reading.language.small["dictating"]
+        last = max((at for at, token in enumerate(reading.tokens) if token.kind != "mark"), default=0)
+        if start := next((at + 1 for at, token in enumerate(reading.tokens[:last]) if token.text in dictating), 0):
+            scores[start + (reading.word(start) in reading.language.small["saying"] and start < last), last] += 3
+    return scores
 
 
 def _program(reading: Reading, barred: set[int]) -> int | None:
