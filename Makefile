@@ -23,9 +23,10 @@ lint: dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: dev  ## every benchmark runs, even after one that fails
+bench: dev $(if $(DEIXIS_BASELINE_PYTHON),,.venv/baseline/installed)  ## every benchmark runs, even after one that fails
 	@failed=0; for script in benchmarks/[!_]*.py; do \
-		echo "== $$script"; PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python $$script || failed=1; \
+		echo "== $$script"; DEIXIS_BASELINE_PYTHON="$(or $(DEIXIS_BASELINE_PYTHON),.venv/baseline/bin/python)" \
+			PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python $$script || failed=1; \
 	done; exit $$failed
 
 lock: | $(BIN)/python  ## ARGS=--upgrade moves the pins forward. PyTorch, for training only, is left out.
@@ -48,3 +49,10 @@ $(BIN)/python:
 	@echo "Installing Deixis and its development tools in .venv..."
 	@$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/installed
+
+# What the router is compared with. It brings PyTorch, so it gets an environment of its own.
+.venv/baseline/installed: | $(BIN)/python
+	@echo "Installing semantic-router and PyTorch in .venv/baseline..."
+	@$(PYTHON) -m venv .venv/baseline
+	@.venv/baseline/bin/python -m pip install --quiet --disable-pip-version-check semantic-router==1.1.1 torch==2.13.0 transformers
+	@touch $@

@@ -55,7 +55,8 @@ def own_files(folder: Path) -> tuple[Path, Path]:
 def unseen(table: Table, size: int, names: int = 0) -> Table:
     """The table, then tools of our other sets up to `size`, with texts that no cache holds and `names` more names."""
     rng, mark = random.Random(0), f"{time.time_ns() % 10**6}"
-    others = [server for path in sorted(FIT.glob("*/tools.json")) for server in load_table(path).servers]
+    paths = [path for path in sorted(FIT.glob("*/tools.json")) if not path.parent.name.startswith("home-")]
+    others = [server for path in paths for server in load_table(path).servers]  # home.py measures Home Assistant
     servers, room = [], size
     for number, server in enumerate([*table.servers, *others * 3]):
         name = server.name if number < len(table.servers) else f"{server.name}{number}"

@@ -56,14 +56,19 @@ def convert(target: Path, delta: Path | None) -> None:
     pieces, kept = trimmed(tokenizer.read_bytes())
     rows = [0, *(number + 1 for number in kept)]  # the model's ids are the tokenizer's plus one
     weights["embeddings.word_embeddings.weight"] = weights["embeddings.word_embeddings.weight"][rows]
-    spec = _spec(weights)
+    save_int8(_spec(weights), target, {TOKENIZER: pieces})
+
+
+def save_int8(spec: Any, target: Path, beside: dict[str, bytes]) -> None:
+    """Write a CTranslate2 model and the files that go with it, whole or not at all."""
     spec.validate()
     spec.optimize(quantization="int8")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         (staged := Path(scratch) / "model").mkdir()
         spec.save(str(staged))
-        (staged / TOKENIZER).write_bytes(pieces)
+        for name, content in beside.items():
+            (staged / name).write_bytes(content)
         try:
             staged.rename(target)
         except OSError:

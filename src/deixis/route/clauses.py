@@ -20,7 +20,7 @@ class Clause:
 def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozenset()) -> list[Clause]:
     """ "Set A and B to 20" gives "Set A to 20" and "Set B to 20". Numbers, names and quotations are never cut."""
     tokens, small = reading.tokens, reading.language.small
-    whole = {at for part in (*reading.quantities, *reading.spans) for at in part.at}
+    whole = {at for one in reading.quantities for at in one.at} | {at for span in reading.spans for at in span.at}
     whole |= {at for m in reading.mentions if m.quality >= WHOLE for at in range(m.at[0], m.at[-1])}
     pieces: list[tuple[range, bool]] = []
     start, joined = 0, False

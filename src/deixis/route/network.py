@@ -25,7 +25,8 @@ class Network:
     @classmethod
     def load(cls, data: Mapping[str, Any], prefix: str) -> "Network":
         arrays = {name: data[f"{prefix}.{name}"] for name in cls.__dataclass_fields__}
-        return cls(**arrays | {"features": [str(name) for name in arrays["features"]]})
+        arrays["features"] = [str(name) for name in arrays["features"]]
+        return cls(**arrays)
 
     def standard(self, rows: Matrix) -> Matrix:
         return np.clip((rows - self.mean) / self.scale, -6, 6)

@@ -168,7 +168,8 @@ def _summed(first: Quantity, second: Quantity, tokens: list[Token], language: La
 
 def quantities(text: str, tokens: list[Token], language: Language) -> list[Quantity]:
     """Every quantity of a sentence. The digits of "web-01" and the article « un » are none."""
-    found, at = [], 0
+    found: list[Quantity] = []
+    at = 0
     while at < len(tokens):
         if tokens[at].kind in ("word", "digits") and (quantity := _quantity(text, tokens, at, language)):
             at = quantity.at.stop

@@ -87,7 +87,7 @@ def _merged(schema: Any, root: Json, depth: int = 0) -> Json:
     schema = _mapping(schema) if depth < _DEEPEST else {}
     declared = schema.get("type")
     types = {kind for kind in ([declared] if isinstance(declared, str) else _list(declared)) if isinstance(kind, str)}
-    merged = schema | {"type": types - {"null"}, "enum": [*_list(schema.get("enum"))]}
+    merged: Json = schema | {"type": types - {"null"}, "enum": [*_list(schema.get("enum"))]}
     if "const" in schema:
         merged["enum"].append(schema["const"])
     parts = [part for key in ("allOf", "anyOf", "oneOf") for part in _list(schema.get(key))[:64]]

@@ -80,14 +80,14 @@ def fit_extractor(data: Sequence[Marked], members: int = 3) -> Network:
     for at, one in enumerate(data):
         size = len(one.allowed)
         fine[at, :size, :size], wanted[at, :size, :size] = one.allowed, one.wanted
-    wanted = wanted.reshape(len(data), -1)
-    wanted = np.hstack([wanted, ~wanted.any(axis=1, keepdims=True)])
+    flat = wanted.reshape(len(data), -1)
+    right = np.hstack([flat, ~flat.any(axis=1, keepdims=True)])
     inside = np.tri(LONGEST, k=-1, dtype=np.float32)
 
     def slope(outputs: Matrix, cases: np.ndarray) -> Matrix:
         scores = (stretch_scores(outputs.reshape(len(cases), LONGEST, 3)) + fine[cases]).reshape(len(cases), -1)
         logits = np.hstack([scores, np.zeros((len(cases), 1), np.float32)])
-        gaps = (softmax(logits) - softmax(np.where(wanted[cases], logits, -1e5)))[:, :-1].reshape(-1, LONGEST, LONGEST)
+        gaps = (softmax(logits) - softmax(np.where(right[cases], logits, -1e5)))[:, :-1].reshape(-1, LONGEST, LONGEST)
         starts, ends = gaps.sum(axis=2), gaps.sum(axis=1)
         return np.stack([starts, np.cumsum(starts, axis=1) - ends @ inside.T, ends], axis=-1)
 

@@ -3,16 +3,15 @@
 import hashlib
 import json
 import re
-import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from deixis.errors import DeixisError
+from deixis.models.convert import save_int8
 from deixis.paths import cache_dir
 
 FORMAT = 1  # part of a converted folder's name
@@ -98,19 +97,7 @@ def convert(source: Path, target: Path) -> None:
     spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
     spec.config.lang_ids = sorted(generation.get("lang_to_id", {}).values())
     spec.config.alignment_heads = generation.get("alignment_heads", [])
-    spec.validate()
-    spec.optimize(quantization="int8")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        (staged := Path(scratch) / "model").mkdir()
-        spec.save(str(staged))
-        for name in (TOKENIZER, FEATURES):
-            shutil.copyfile(source / name, staged / name)
-        try:
-            staged.rename(target)
-        except OSError:
-            if not target.is_dir():  # otherwise another process finished first
-                raise
+    save_int8(spec, target, {name: (source / name).read_bytes() for name in (TOKENIZER, FEATURES)})
 
 
 def _spec(shape: dict[str, Any], weights: dict[str, Any]) -> Any:

@@ -70,7 +70,7 @@ class Inheritance:
             kin,
             *((shares @ by) @ by.T for by in (by_action, by_object)),
         ]
-        self._views = np.concatenate(views).T.astype(np.float16)
+        self._views = np.ascontiguousarray(np.concatenate(views).T, np.float32)
         self._nothing = np.array([key.startswith("nothing.") for key in atlas.keys], np.float32)
 
     def score(self, query: Query) -> Matrix:
@@ -80,7 +80,7 @@ class Inheritance:
         top = np.argpartition(shares, -12)[-12:]
         rows = np.empty((len(self.features), len(self._covered)), np.float32)
         rows[0] = self._centres @ vector
-        rows[1:5] = (shares[top] @ self._views[top].astype(np.float32)).reshape(4, -1)
+        rows[1:5] = (shares[top] @ self._views[top]).reshape(4, -1)
         rows[[1, 3, 4]] = np.log(rows[[1, 3, 4]] + 0.003)
         rows[5], rows[6], rows[7] = self._covered, near.max(), np.log(shares @ self._nothing + 0.003)
         return rows

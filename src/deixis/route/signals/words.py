@@ -31,7 +31,8 @@ class Words:
         self._where: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(size, np.uint8))
         self._parts: dict[str, list[int]] = defaultdict(list)
         vague = {term for thing in lexicon.groups["vague"] for term in (thing, f"#{thing}")}
-        owners, parts = [], []
+        owners: list[int] = []
+        parts: list[frozenset[str]] = []
         for column, entry in enumerate(entries):
             details = frozenset().union(*(slot.about for slot in entry.slots))
             alike = {_opening(term) for term in entry.name_terms | entry.server_terms | entry.summary_terms}
