@@ -34,6 +34,7 @@ _CHANGES: dict[str, tuple[str, Callable[[Recipe], Recipe]]] = {
     "no-actions": ("ignore the verbs of the word maps", _without("actions")),
     "no-paraphrases": ("tools inherit no sentence from the packs", _without("pack", "bag_pack")),
     "no-examples": ("ignore how near the owner's examples are", _without("examples", "bag_examples")),
+    "no-binding": ("rank without what binding found or left unexplained", _without("binding")),
     "no-encoder": ("decide on the cheap signals alone", lambda recipe: replace(recipe, passes=("quick",))),
     "always-encode": (
         "run the encoder even on a clear sentence",
@@ -74,7 +75,12 @@ def decider_of(recipe: Recipe, weights: Callable[[str], Weights], index: Index) 
 
     signals = [signal for signal in index.signals if signal.name not in recipe.without]
     rankers = [
-        Ranker([signal for signal in signals if name == "full" or not signal.costly], weights(name), SHORTLIST[name])
+        Ranker(
+            [signal for signal in signals if name == "full" or not signal.costly],
+            weights(name),
+            SHORTLIST[name],
+            recipe.without,
+        )
         for name in recipe.passes
     ]
     return Decider(index, rankers, Thresholds().with_caution(min(max(recipe.caution, -1), 1)))

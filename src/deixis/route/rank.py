@@ -1,6 +1,6 @@
 """From signals to probabilities: shortlist, bind, weigh, and say how sure the best call is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,14 +73,15 @@ def rivalry(candidates: Sequence[Ranked], none: float, likeness: Callable[[Evide
 
 
 class Ranker:
-    def __init__(self, signals: Sequence[Signal], weights: Weights, size: int) -> None:
+    def __init__(self, signals: Sequence[Signal], weights: Weights, size: int, without: Container[str] = ()) -> None:
         self.signals, self.size = signals, size
         names = table_features(signals)
         shortlist = weights.shortlist
         slopes = dict(zip(shortlist.features, shortlist.linear / shortlist.scale, strict=True))
         self._slopes = np.array([slopes.get(name, 0) for name in names], np.float32)
-        self._rank = Fed(weights.rank, candidate_features(names))
-        self._check = Fed(weights.check, [*candidate_features(names), *(f"rivalry.{name}" for name in RIVALRY)])
+        fed = ["" if name.partition(".")[0] in without else name for name in candidate_features(names)]
+        self._rank = Fed(weights.rank, fed)
+        self._check = Fed(weights.check, [*fed, *(f"rivalry.{name}" for name in RIVALRY)])
 
     def rank(
         self,

@@ -47,7 +47,7 @@ def marked(case: Case, index: Index, thorough: bool) -> Iterator[Marked]:
     for slot, features in zip(slots, draft.extractor.features(draft, slots, slots), strict=True):
         fine, label = allowed(draft, slot), _label(call.args, slot)
         wanted = np.zeros(fine.shape, bool)
-        for first, last in np.argwhere(fine >= 0) if label is not None else ():
+        for first, last in np.argwhere(fine > -100) if label is not None else ():
             wanted[first, last] = _spells(verbatim(reading, range(first, last + 1)), label)
         absent = label is None and (case.incomplete if slot.param.required else thorough)
         if wanted.any() or absent:

@@ -71,6 +71,18 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
         and slot.param.numeric
     ):
         return 0
+    if not slot.param.required and not said:
+        fraction = quantity.value != int(quantity.value) and ("number" not in slot.param.types or "count" in slot.roles)
+        an_id = (
+            not anchored
+            and not reading.spans
+            and any(
+                s.param.required and s.param.textual and "identifier" in s.roles and not s.kinds
+                for s in draft.open_slots()
+            )
+        )
+        if fraction or (an_id and len(reading.quantities) == 1 and quantity.value > 100):
+            return 0
     if said and wanted and said not in (wanted, "notch"):
         return 0
     moves = bool((reading.verbs | reading.hints) & {"increase", "decrease"})

@@ -16,6 +16,7 @@ from zlib import crc32
 
 import numpy as np
 
+from deixis.route.bind.priors import priors
 from deixis.route.entries import Slot
 from deixis.route.network import Network
 from deixis.route.read import Reading
@@ -170,7 +171,7 @@ def stretch_scores(outputs: Matrix) -> Matrix:
 
 
 def allowed(draft: Draft, slot: Slot) -> Matrix:
-    """At least 0 for the stretches that can be this slot's value, far less for the others.
+    """The prior of each stretch that can be this slot's value, and far less for the others.
 
     A value never cuts a word such as "web-01", takes a token in use, or hides a leading negation. Only a date or a
     message may hold "tomorrow".
@@ -202,13 +203,7 @@ def allowed(draft: Draft, slot: Slot) -> Matrix:
     if "command" not in slot.roles and not slot.param.is_list:  # a quotation is a value by itself
         quotes = np.cumsum([0, *(token.kind == "quote" for token in reading.tokens)])
         fine &= (quotes[1:] == quotes[:-1, None]) | np.eye(len(fine), dtype=bool)
-    scores = np.where(fine, np.float32(bonus), np.float32(_NEVER))
-    if "text" in slot.roles and slot.param.required:  # all that follows "saying" is likely the message
-        dictating = reading.language.small["dictating"]
-        last = max((at for at, token in enumerate(reading.tokens) if token.kind != "mark"), default=0)
-        if start := next((at + 1 for at, token in enumerate(reading.tokens[:last]) if token.text in dictating), 0):
-            scores[start + (reading.word(start) in reading.language.small["saying"] and start < last), last] += 3
-    return scores
+    return np.where(fine, priors(draft, slot) + np.float32(bonus), np.float32(_NEVER))
 
 
 def _program(reading: Reading, barred: set[int]) -> int | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from deixis.route.bind.draft import Draft
+from deixis.route.bind.priors import is_file
 from deixis.route.entries import Slot
 from deixis.route.zones import zones
 
@@ -31,6 +32,7 @@ def bind_literals(draft: Draft) -> None:
         plain = (
             not rivals
             or (role != "path" and needed >= len(found))
+            or (needed == len(found) == 1 and is_file(found[0][1]))
             or (needed == len(found) == len(draft.reading.spans) > 0 and all("text" in s.roles for s in rivals))
         )
         if slots and (plain or role in ("zone", "clock")):

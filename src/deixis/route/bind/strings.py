@@ -76,7 +76,7 @@ def bind_strings(draft: Draft) -> None:
             if not any(one.at.start < offer.at.stop and offer.at.start < one.at.stop for one in taken)
         ]
         beam = sorted(grown, key=lambda state: -state[0])[:_BEAM]
-    for offer in beam[0][1]:
+    for offer in sorted(beam[0][1], key=lambda offer: offer.slot.param.is_list):  # a list takes what is left
         if offer.at and give_words(draft, offer.slot, offer.at):
             draft.guesses += -2 * log(offer.share)
         elif not offer.slot.param.required:
