@@ -1,7 +1,7 @@
 """From signals to probabilities: shortlist, bind, weigh, and say how sure the best call is."""
 
-from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,6 +58,20 @@ def candidate_rows(scores: Matrix, evidence: Sequence[Evidence], table_size: int
     return np.hstack([own, own - rival, np.broadcast_to(sentence, (len(own), len(sentence)))])
 
 
+def merged(candidates: Iterable[Ranked]) -> list[Ranked]:
+    """Best first. Two facets of a tool that come to the same call are one candidate."""
+    kept: list[Ranked] = []
+    for one in sorted(candidates, key=lambda one: -one.probability):
+        draft = one.evidence.draft
+        for at, other in enumerate(kept):
+            if other.evidence.draft.entry.tool is draft.entry.tool and other.evidence.draft.values == draft.values:
+                kept[at] = replace(other, probability=other.probability + one.probability)
+                break
+        else:
+            kept.append(one)
+    return sorted(kept, key=lambda one: -one.probability)
+
+
 def rivalry(candidates: Sequence[Ranked], none: float, likeness: Callable[[Evidence, Evidence], float]) -> Matrix:
     """How the best candidate stands against the next: two tools that do the same split the odds, and are both right."""
     first, second = candidates[0], candidates[:2][-1]
@@ -100,7 +114,7 @@ class Ranker:
         evidence = [evidence_of(column) for column in columns]
         rows = candidate_rows(scores[:, columns].T, evidence, scores.shape[1])
         *shares, none = softmax(np.append(self._rank(rows), np.float32(0))).tolist()
-        candidates = sorted(map(Ranked, evidence, shares, rows), key=lambda one: -one.probability)
+        candidates = merged(map(Ranked, evidence, shares, rows))
         odds = self._check(np.concatenate([candidates[0].row, rivalry(candidates, none, likeness)])[None])[0]
         return Ranking(candidates, none, float(1 / (1 + np.exp(-odds.clip(-30, 30)))))
 

@@ -23,7 +23,7 @@ def bind_options(draft: Draft) -> None:
             continue
         if not slot.options or slot.kinds or "command" in slot.roles or slot.param.numeric:
             continue
-        if way := _way(draft, slot):
+        if way := _way(draft, slot) or _direction(draft, slot):
             draft.give(slot, way.value, ())
             continue
         scored = sorted(((*_match(draft, slot, o), o) for o in slot.options), key=lambda match: -match[0])
@@ -69,6 +69,18 @@ def _said(reading: Reading) -> list[set[str]]:
             elif span.kind == "quote":
                 said[at] = {f"={''.join(words(span.value))}"}
     return said
+
+
+def _direction(draft: Draft, slot: Slot) -> Option | None:
+    """Between an option that raises and one that lowers, the sentence's own direction."""
+    said = (draft.reading.verbs | draft.reading.hints) & {"increase", "decrease"}
+    ways = {
+        way: o
+        for o in slot.options
+        for way in ("increase", "decrease")
+        if len(o.parts) == 1 and f"!{way}" in o.parts[0]
+    }
+    return ways[min(said)] if len(said) == 1 and len(ways) == len(slot.options) == 2 else None
 
 
 def _way(draft: Draft, slot: Slot) -> Option | None:
