@@ -254,8 +254,7 @@ def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon,
     kinds = tuple(kind for kind in inventory if kind.fills(tool.id, param.parent or param.name))
     parts = _parts(lexicon.analyse(" ".join(words)), acting=True)
     unit = next((unit for unit in units if unit != "notch"), "")
-    vague = {term for thing in lexicon.groups["vague"] for term in (thing, f"#{thing}")}
-    calling = frozenset().union(*([part for part in parts if part.isdisjoint(vague)] or parts))
+    calling = frozenset().union(*([part for part in parts if part.isdisjoint(lexicon.vague)] or parts))
     return Slot(param, words, parts, calling, terms_of(described), frozenset(roles), unit, options, kinds)
 
 

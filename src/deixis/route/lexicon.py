@@ -36,6 +36,7 @@ class Lexicon:
             for name, text in (concepts["actions"] | concepts["things"]).items()
             if isinstance(text, str)
         }
+        self.vague = frozenset(term for thing in self.groups["vague"] for term in (thing, f"#{thing}"))
         self.percentages = frozenset(f"#{thing}" for thing in self.groups["percentages"])
         self.tints = frozenset([*self.colors, *self.whites])
         self.kin, self.opposites = (_related(concepts["actions"][name]) for name in ("families", "opposites"))

@@ -30,7 +30,6 @@ class Words:
         self._devices = frozenset(f"#{thing}" for thing in lexicon.groups["devices"])
         self._where: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(size, np.uint8))
         self._parts: dict[str, list[int]] = defaultdict(list)
-        vague = {term for thing in lexicon.groups["vague"] for term in (thing, f"#{thing}")}
         owners: list[int] = []
         parts: list[frozenset[str]] = []
         for column, entry in enumerate(entries):
@@ -56,7 +55,7 @@ class Words:
         self._where = dict(self._where)
         self._owners = np.array(owners, np.intp)
         self._part_weights = np.array(
-            [0.3 if part & vague else float(self._rarity(self._spread(part) & 7)) for part in parts], np.float32
+            [0.3 if part & lexicon.vague else float(self._rarity(self._spread(part) & 7)) for part in parts], np.float32
         )
         self._name_sizes = np.bincount(self._owners, self._part_weights, size)
         self._servers: dict[str, np.ndarray] = {}
