@@ -19,7 +19,7 @@ from pathlib import Path
 
 from deixis.assembly import build_router
 from deixis.table.files import load_table
-from deixis.table.model import Item, Table
+from deixis.table.model import Item, Table, Tool
 
 FIT = Path(__file__).parent.parent / "sets" / "fit"
 FOLDERS = [FIT / name for name in ("smart-home", "hypervisor", "media-box")]
@@ -52,26 +52,33 @@ def own_files(folder: Path) -> tuple[Path, Path]:
     return folder / "tools.json", folder / "inventory.json"
 
 
-def unseen(table: Table, size: int, names: int = 0) -> Table:
-    """The table, then tools of our other sets up to `size`, with texts that no cache holds and `names` more names."""
-    rng, mark = random.Random(0), f"{time.time_ns() % 10**6}"
-    paths = [path for path in sorted(FIT.glob("*/tools.json")) if not path.parent.name.startswith("home-")]
-    others = [server for path in paths for server in load_table(path).servers]  # home.py measures Home Assistant
+def unseen(table: Table, size: int) -> Table:
+    """The table over and over up to `size` tools, with ten more names for each and texts that no cache holds."""
+    rng, stamp = random.Random(size), time.time_ns() % 10**5
     servers, room = [], size
-    for number, server in enumerate([*table.servers, *others * 3]):
-        name = server.name if number < len(table.servers) else f"{server.name}{number}"
-        tools = [replace(tool, server=name, description=f"{mark} {number} {tool.description}") for tool in server.tools]
-        servers += [replace(server, name=name, tools=tuple(tools[:room]))] if room > 0 else []
+    for number, server in enumerate(table.servers * -(-size // len(table.tools))):
+        name, mark = server.name if number < len(table.servers) else f"{server.name}{number}", f"{stamp + number}"
+        tools = [marked(tool, name, mark) for tool in server.tools[:room]]
+        servers += [replace(server, name=name, tools=tuple(tools))] if tools else []
         room -= len(tools)
     syllables = ["ka", "lo", "mir", "tan", "vex", "zu", "bor", "fi", "gal", "nop"]
     kinds = []
     for kind in table.inventory:
         made = [
             f"{''.join(rng.choices(syllables, k=3))}{rng.choice(['-', ' lamp ', ' '])}{number}"
-            for number in range(-(-names // len(table.inventory)))
+            for number in range(-(-10 * size // len(table.inventory)))
         ]
         kinds.append(replace(kind, items=(*kind.items, *(Item(name, (name,)) for name in made))))
     return Table(tuple(servers), tuple(kinds))
+
+
+def marked(tool: Tool, server: str, mark: str) -> Tool:
+    described = {
+        name: part | {"description": f"{mark} {part.get('description', '')}"}
+        for name, part in tool.schema.get("properties", {}).items()
+    }
+    schema = tool.schema | {"properties": described}
+    return replace(tool, server=server, description=f"{mark} {tool.description}", schema=schema)
 
 
 def timed(action):
@@ -125,10 +132,11 @@ def main() -> int:
     parser.add_argument("--cases", type=Path, nargs="+", default=[folder / "cases.jsonl" for folder in FOLDERS])
     options = parser.parse_args()
     lines = [line for path in options.cases for line in path.read_text("utf-8").splitlines() if line.strip()]
-    sentences = [json.loads(line)["text"] for line in lines]
     with tempfile.TemporaryDirectory() as scratch:
         tools, inventory = (options.tools, options.inventory) if options.tools else own_files(Path(scratch))
         table = load_table(tools, inventory)
+        cases = map(json.loads, lines)  # those for the tools that did not fit in 88 are left out
+        sentences = [case["text"] for case in cases if all(one["tool"] in table.tools for one in case["accept"])]
         files = ["--tools", str(tools), *(["--inventory", str(inventory)] if inventory else [])]
         ready, memory = sorted(start_up(files, sentences) for _ in range(4))[1]
     router = build_router(table)
@@ -142,11 +150,11 @@ def main() -> int:
         report("semantic-router", "not measured", "set DEIXIS_BASELINE_PYTHON")
     met.append(report("ready, warm cache", f"{ready:.2f} s", "under 1.5 s", ready < 1.5))
     met.append(report("resident memory", f"{memory:.0f} MB", "under 400 MB", memory < 400))
-    small = timed(lambda: build_router(unseen(table, 88)))[1]
+    small = sorted(timed(lambda: build_router(unseen(table, 88)))[1] for _ in range(3))[1]
     met.append(report("a new table of 88 tools indexed", f"{small:.1f} s", "under 10 s", small < 10))
     learned = timed(lambda: router.learn(next(iter(table.tools)), f"the usual, number {time.time_ns()}"))[1]
     met.append(report("one example learned", f"{learned:.2f} s", "under 0.5 s", learned < 0.5))
-    large = unseen(table, 1000, 10000)
+    large = unseen(table, 1000)
     big, indexed = timed(lambda: build_router(large))
     growth = indexed / small / (len(large.tools) / 88)
     figure = f"{indexed:.0f} s, {growth:.2f}x a tool"

@@ -35,6 +35,7 @@ _CHANGES: dict[str, tuple[str, Callable[[Recipe], Recipe]]] = {
     "no-paraphrases": ("tools inherit no sentence from the packs", _without("pack", "bag_pack")),
     "no-examples": ("ignore how near the owner's examples are", _without("examples", "bag_examples")),
     "no-binding": ("rank without what binding found or left unexplained", _without("binding")),
+    "no-matcher": ("bind by rules alone, and rank without the matcher's opinion", _without("matcher")),
     "no-encoder": ("decide on the cheap signals alone", lambda recipe: replace(recipe, passes=("quick",))),
     "always-encode": (
         "run the encoder even on a clear sentence",
@@ -45,7 +46,7 @@ _CHANGES: dict[str, tuple[str, Callable[[Recipe], Recipe]]] = {
     "bold": ("ask less often", lambda recipe: replace(recipe, caution=recipe.caution - 0.4)),
 }
 VARIANTS = {name: description for name, (description, _) in _CHANGES.items()}
-SHORTLIST = {"quick": 5, "full": 8}
+SHORTLIST = {"quick": 4, "full": 4}
 
 
 def recipe_of(variants: Sequence[str], caution: float = 0.0) -> Recipe:
@@ -73,6 +74,8 @@ def decider_of(recipe: Recipe, weights: Callable[[str], Weights], index: Index) 
     from deixis.route.decide import Decider, Thresholds
     from deixis.route.rank import Ranker
 
+    if "matcher" in recipe.without:
+        index = replace(index, matcher=None)
     signals = [signal for signal in index.signals if signal.name not in recipe.without]
     rankers = [
         Ranker(

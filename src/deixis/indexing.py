@@ -9,20 +9,20 @@ from deixis.models.atlas import load_atlas, load_bag
 from deixis.models.encoder import load_encoder
 from deixis.models.vectors import Remembered
 from deixis.packs.load import FITTED
-from deixis.route.bind.extract import Extractor
 from deixis.route.decision import LONGEST_SENTENCE
 from deixis.route.entries import Entry, entries
 from deixis.route.home.profile import recognise as recognise_home
 from deixis.route.index import Index
 from deixis.route.lexicon import Lexicon, shipped_lexicon
+from deixis.route.match.head import Head
+from deixis.route.match.matcher import Matcher
 from deixis.route.names import Names
-from deixis.route.network import Network
 from deixis.route.profile import Profile
 from deixis.route.read import Reader
 from deixis.route.signals import Embedder, Matrix, Signal, unit
 from deixis.route.signals.actions import Actions, Values
 from deixis.route.signals.examples import Example, Examples, Lessons
-from deixis.route.signals.likeness import Atlas, Inheritance, Likeness, inherited_words, kinship, tool_vectors
+from deixis.route.signals.likeness import Inheritance, Likeness, inherited_words, kinship, tool_vectors
 from deixis.route.signals.words import Words
 from deixis.route.tokens import Token
 from deixis.table.model import Server, Table
@@ -58,7 +58,9 @@ def build_index(table: Table, tuned: bool = True) -> Index:
     rough, fine = tool_vectors(found, bag), tool_vectors(found, Remembered(encoder))
     kin = kinship(found, [(load_atlas(bag), rough), (load_atlas(encoder), fine), (load_atlas(encoder), fine)])
     inherited = inherited_words(kin, load_atlas(encoder))
-    extractor = _extractor(load_atlas(encoder))
+    vectors, own = unit(fine.sum(axis=0)), load_encoder()  # the matcher can only read the encoder that it learnt with
+    tools = vectors if tuned else unit(tool_vectors(found, Remembered(own)).sum(axis=0))
+    matcher = Matcher(_head(), own, Remembered(own), found, tools, lexicon)
     signals: list[Signal] = [
         Words(found, inherited, lexicon),
         Actions(found, lexicon),
@@ -77,20 +79,20 @@ def build_index(table: Table, tuned: bool = True) -> Index:
     return Index(
         reader,
         found,
-        unit(fine.sum(axis=0)),
+        vectors,
         inherited,
         signals,
         _teacher(found, lexicon, bag, encoder),
         examples,
         profiles,
-        extractor,
+        matcher,
     )
 
 
 @cache
-def _extractor(atlas: Atlas) -> Extractor:
-    with np.load(FITTED / "extractor.npz") as data:
-        return Extractor(Network.load(data, "extractor"), atlas.words)
+def _head() -> Head:
+    with np.load(FITTED / "matcher.npz") as data:
+        return Head({name: data[name].astype(np.float32) for name in data})
 
 
 def _teacher(

@@ -66,6 +66,16 @@ def test_a_percentage_takes_the_scale_of_the_tool(router, sentence, expected):
     assert_calls(router, sentence, expected)
 
 
+@pytest.mark.parametrize(
+    ("name", "low", "high", "said"), [("level", 50, 100, 80), ("percent", 25, 400, 80), ("percent", 25, 400, 150)]
+)
+def test_a_percentage_is_not_rescaled_for_a_tool_that_takes_one(name, low, high, said):
+    zoom = tool("set_zoom", "Set the zoom.", **{name: integer(minimum=low, maximum=high)})
+    router = build_router(Table((server("viewer", "", zoom),)))
+    assert_calls(router, f"set the zoom to {said}%", call("set_zoom", **{name: said}))
+    assert_no_call(router, "set the zoom to 10%")
+
+
 def test_a_scale_may_be_given_in_prose_and_an_unknown_one_is_not_guessed():
     def dimmer(level):
         return build_router(Table((server("led", "", tool("set_brightness", "Set the brightness.", value=level)),)))

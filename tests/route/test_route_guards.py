@@ -237,6 +237,15 @@ class TestOpposites:
         decision = house.decide(sentence)
         assert not isinstance(decision, Propose) or short(decision.steps[0]).tool != opposite, shown(decision)
 
+    @pytest.mark.parametrize(
+        "sentence", ["verouille le portillon", "verrouilel le portillon", "verrouiille le portillon"]
+    )
+    def test_a_slip_of_the_fingers_is_mended(self, house, sentence):
+        assert_calls(house, sentence, call("lock_door", door="Portillon"))
+
+    def test_a_word_one_letter_from_a_verb_is_not_that_verb(self, house):
+        assert house.index.reader.read("remoze the desk lamp").verbs == frozenset()
+
     @pytest.mark.parametrize("sentence", ["turn shuffle off", "désactive la lecture aléatoire de l'enceinte"])
     def test_a_switch_is_not_turned_the_wrong_way(self, house, sentence):
         assert_calls(house, sentence, call("set_shuffle", enabled=False))

@@ -1,5 +1,6 @@
 """Properties of the sentence's parsers: tokens, numbers and names."""
 
+import json
 import unicodedata
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from route.kit import kind, quick
 
+from deixis.route.bind.forms import as_object
 from deixis.route.lexicon import shipped_lexicon
 from deixis.route.names import Names
 from deixis.route.read import Reader
@@ -175,3 +177,18 @@ def test_a_name_does_not_end_in_the_middle_of_a_number(code, said, name):
 @given(names=st.lists(st.text(max_size=20), min_size=1, max_size=4), sentence=st.text(max_size=40))
 def test_any_inventory_can_be_searched(names, sentence):
     assert set(named(f"{sentence} {names[0]}", "en", *names)) <= set(names)
+
+
+def test_an_idiom_holds_no_number():
+    assert read("quoi de neuf sur le forum", "fr").quantities == []
+    assert values("neuf", "fr") == [9]
+
+
+@quick
+@given(
+    st.dictionaries(
+        st.text("abé ", max_size=4), st.integers() | st.dictionaries(st.just("k"), st.text("x, :")), min_size=1
+    )
+)
+def test_a_json_object_is_one_token(value):
+    assert [as_object(token.text) for token in tokenize(f"store {json.dumps(value)} here")] == [None, value, None]

@@ -132,3 +132,16 @@ def test_any_prose_is_read_without_invention(description, names):
     assert prose.argument_notes(description, names).keys() <= set(names)
     assert (bounds := prose.bounds(description)) is None or bounds[0] < bounds[1]
     assert all(option in description for option in prose.choices(description)[0])
+
+
+@pytest.mark.parametrize(
+    ("description", "default", "expected"),
+    [
+        ("Lines to read, e.g. 100-104", 0, (None, None)),
+        ("Lines, such as 1-5", 50, (None, None)),
+        ("From 1 to 99", 50, (1, 99)),
+    ],
+)
+def test_an_example_is_not_a_range(description, default, expected):
+    (param,) = parameters(tool("read", "Read.", "length", length=integer(description, default=default)))
+    assert (param.low, param.high) == expected

@@ -152,12 +152,14 @@ def problems_of(records: Iterable[Record]) -> list[str]:
 @contextmanager
 def encoding_once(encoders: Iterable[Encoder]) -> Iterator[None]:
     """Within the block, each of the process's encoders remembers what it was given."""
-    own = set(encoders)
-    for encoder in own:
+    own = {encoder: encoder.states for encoder in encoders}
+    for encoder, states in own.items():
+        encoder.states = cache(states)
         remembered = cache(encoder.encode)
         vars(encoder)["encode"] = lambda texts, remembered=remembered: remembered(tuple(texts)).copy()
     try:
         yield
     finally:
-        for encoder in own:
+        for encoder, states in own.items():
+            encoder.states = states
             del vars(encoder)["encode"]

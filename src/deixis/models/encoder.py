@@ -1,11 +1,14 @@
 """The multilingual sentence encoder, on one CPU thread."""
 
 import hashlib
+import re
 import subprocess
 import sys
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +29,19 @@ def token_ids(pieces: Sequence[int]) -> list[int]:
     return [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces[: LONGEST - 2]), _END]
 
 
+def cut(text: str, tokenizer: Any) -> tuple[list[int], list[range]]:
+    """A text's ids, and the characters that each stands for."""
+    pieces, places = [], []
+    for word in re.finditer(r"\S+", text.encode(errors="replace").decode()):
+        start = word.start()
+        for piece in tokenizer.encode(word[0]):
+            stop = min(start + (len(tokenizer.id_to_piece(piece).lstrip("▁")) if piece else 1), word.end())
+            pieces.append(piece)
+            places.append(range(start, stop))
+            start = stop
+    return token_ids(pieces), [range(0), *places[: LONGEST - 2], range(0)]
+
+
 class Encoder:
     def __init__(self, folder: Path) -> None:
         import ctranslate2
@@ -37,9 +53,18 @@ class Encoder:
             self._model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
         except (OSError, RuntimeError, ValueError) as error:
             raise DeixisError(f"the encoder in {folder} is damaged: delete that folder to rebuild it") from error
+        self.states = lru_cache(maxsize=4)(self._states)  # ranking and binding ask for the same sentence in turn
+
+    def _states(self, text: str) -> tuple[NDArray[np.float32], list[range]]:
+        """A vector for each piece of a text, and the characters that it stands for."""
+        ids, places = cut(text, self._pieces)
+        return np.array(self._model.forward_batch([ids]).last_hidden_state)[0], places
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One unit row for each text."""
+        if len(texts) == 1:
+            total = self.states(texts[0])[0].sum(axis=0, keepdims=True)
+            return np.asarray(total / np.linalg.norm(total), np.float32)
         ids = [token_ids(self._pieces.encode(text.encode(errors="replace").decode())) for text in texts]
         order = sorted(range(len(ids)), key=lambda row: len(ids[row]))
         rows = np.empty((len(ids), WIDTH), np.float32)

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from deixis.route.bind import STEPS, require_values
+from deixis.route.bind import by_rules, require_values
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.strings import give_words
-from deixis.route.bind.targets import require_targets
+from deixis.route.bind.targets import bind_targets, require_targets
 from deixis.route.decide import settled
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Reason
 from deixis.route.entries import Entry, Slot, with_actions
@@ -102,7 +102,7 @@ def fill(entry: Entry, slot: Slot, reading: Reading, index: Index, context: Cont
     alone = replace(
         entry, slots=(replace(slot, param=replace(slot.param, required=True)), *siblings), name_terms=frozenset()
     )
-    draft = Draft(alone, reading, index.reader.lexicon, context, extractor=index.extractor)
+    draft = Draft(alone, reading, index.reader.lexicon, context)
     free = (
         slot.param.textual
         and not slot.kinds
@@ -115,8 +115,8 @@ def fill(entry: Entry, slot: Slot, reading: Reading, index: Index, context: Cont
         quoted = len(reading.tokens) == 1 and reading.tokens[0].kind == "quote"
         draft.give(slot, reading.tokens[0].text if quoted else reading.text.strip(), range(len(reading.tokens)))
     else:
-        for step in STEPS:
-            step(draft)
+        bind_targets(draft)
+        by_rules(draft)
         if free and slot.key not in draft.values and reading.tokens and not reading.verbs:
             give_words(draft, slot, range(len(reading.tokens)))
         require_targets(draft)

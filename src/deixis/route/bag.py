@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from deixis.route.lexicon import Lexicon
 
-ROWS = 1 << 15
+ROWS = 1 << 16
 
 
 def _row(feature: str) -> int:

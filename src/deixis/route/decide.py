@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from deixis.route import guards
@@ -18,11 +18,12 @@ from deixis.table.model import Risk
 
 @dataclass(frozen=True)
 class Thresholds:
-    call: tuple[float, ...] = (0.72, 0.75, 0.77, 0.78)  # the sureness that a call needs, by its risk
+    call: tuple[float, ...] = (0.8, 0.8, 0.81, 0.82)  # the sureness that a call needs, by its risk
     least: float = 0.4  # and the probability; two tools that do the same share theirs
     clear: float = 0.55  # the probability at which a tool is taken as meant, and only its arguments asked for
     offer: float = 0.05  # below this, a tool is not worth a question
-    early: float = 0.93  # the sureness at which a ranker spares the costlier ones
+    early: float = 0.87  # the sureness at which a ranker spares the costlier ones
+    early_tool: float = 0.93  # or the probability, when the call is incomplete or refused
 
     def with_caution(self, caution: float) -> "Thresholds":
         """From -1, the boldest, to 1, which always asks."""
@@ -48,18 +49,18 @@ class Decider:
     def decide(self, reading: Reading, context: Context, explain: bool = False) -> Outcome:
         if not self.index.entries or not any(token.kind != "mark" for token in reading.tokens):
             return Outcome(Abstain(text=reading.text, language=reading.language.code, reason=_idle(reading)))
-        evidence = cache(lambda column: self.index.evidence(column, reading, context))
+        bound = cache(lambda costly, column: self.index.evidence(column, reading, context, costly))
         query, scored = Query(reading), dict[str, Matrix]()
         taught: Sequence[int] = (
             self.index.columns.get(self.index.taught.get(outline(reading), ""), ()) if self.index.examples else ()
         )
         taught = taught or self._claimed(reading, context)
         for ranker in self.rankers:
+            evidence = partial(bound, ranker.costly)
             ranking = ranker.rank(query, scored, evidence, self.index.likeness, taught)
             if taught:
                 ranking = Ranking([replace(ranking.candidates[0], probability=1.0)], 0.0, 1.0)
-            best = ranking.candidates[0]
-            if ranking.sureness >= self.thresholds.early or (best.evidence.draft.missing and best.probability > 0.99):
+            if self._is_settled(ranking):
                 break
         if not taught and (columns := self._better_fits(ranking)):
             ranking = ranker.rank(query, scored, evidence, self.index.likeness, columns)
@@ -70,9 +71,21 @@ class Decider:
         )  # fmt: skip
         return Outcome(self._conclude(reading, ranking, shortlist), ranking.candidates[0])
 
+    def _is_settled(self, ranking: Ranking) -> bool:
+        """Whether a costlier ranker has nothing to add: the call is sure, or its tool is and it cannot run."""
+        best = ranking.candidates[0]
+        draft = best.evidence.draft
+        if _needs_the_matcher(best.evidence):
+            return False
+        return ranking.sureness >= self.thresholds.early or (
+            best.probability >= self.thresholds.early_tool
+            and bool(draft.missing or self.refusal(draft, self.index.risk(draft.entry, draft.args)))
+        )
+
     def _better_fits(self, ranking: Ranking) -> list[int]:
         drafts = [one.evidence.draft for one in ranking.candidates]
-        if "question" not in drafts[0].reading.cues and not ranking.candidates[0].evidence.dropped:
+        doubtful = "question" in drafts[0].reading.cues or ranking.candidates[0].evidence.dropped
+        if not doubtful and not any(draft.bulk for draft in drafts[1:]):
             return []
         risks = [self.index.risk(draft.entry, draft.args) for draft in drafts]
         habits = self.index.habits.get(drafts[0].entry.tool.id, frozenset())
@@ -133,6 +146,14 @@ class Decider:
         if remote and "howto" in reading.cues:
             return Abstain(**common, reason=Reason.QUESTION)
         return AskWhich(**common, candidates=(best, *rivals), for_notes=remote)
+
+
+def _needs_the_matcher(evidence: Evidence) -> bool:
+    """Whether the rules may have missed a value: an argument that takes any words is open, and words are left."""
+    draft = evidence.draft
+    worded = [slot for slot in draft.entry.slots if slot.param.textual and not (slot.kinds or slot.param.closed)]
+    left = bool(evidence.unexplained or evidence.dropped)
+    return any(slot.key in draft.missing or (left and slot.key not in draft.values) for slot in worded)
 
 
 def _lacks_only_a_target(evidence: Evidence) -> bool:

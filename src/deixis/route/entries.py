@@ -1,5 +1,6 @@
 """Each tool as the router understands it: its action, its object, its words and its slots."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -213,7 +214,7 @@ def _ways(slot: Slot, name: list[Token], lexicon: Lexicon) -> dict[str, Any]:
 
 
 def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon, runs: bool) -> Slot:
-    words = tuple(spaced(param.name).split())
+    words = _words_of(param, tool)
     described = lexicon.analyse(param.description[:300])
     said = {token.text for token in described}
     roles = {role for role, names in lexicon.roles.items() if names.intersection([*words, "_".join(words)])}
@@ -246,6 +247,7 @@ def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon,
         for word in (*words, *(token.text for token in described))
         for language in lexicon.languages.values()
         if (len(word) > 1 or word == "%") and word not in language.small["function"] and word != "to"
+        if word != "min" or words[-1:] == ("min",)
         if (unit := language.units.get((word,)) or language.units.get((word.removesuffix("age"),)))
     ]
     options = tuple(
@@ -256,6 +258,15 @@ def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon,
     unit = next((unit for unit in units if unit != "notch"), "")
     calling = frozenset().union(*([part for part in parts if part.isdisjoint(lexicon.vague)] or parts))
     return Slot(param, words, parts, calling, terms_of(described), frozenset(roles), unit, options, kinds)
+
+
+def _words_of(param: Param, tool: Tool) -> tuple[str, ...]:
+    """ "hostids" is two words, if "host" is one of the tool's."""
+    words = spaced(param.name).split()
+    if glued := re.fullmatch(r"(\w{3,})(ids?)", " ".join(words)):
+        said = re.findall(r"\w+", f"{spaced(tool.name)} {tool.description[:600]} {param.description[:300]}".lower())
+        words = list(glued.groups()) if {glued[1], f"{glued[1]}s"} & set(said) else words
+    return tuple(words)
 
 
 def _handles_paths(tool: Tool, lexicon: Lexicon) -> bool:

@@ -1,7 +1,7 @@
 """What binding says of a candidate: what it filled, what it lacks, and what it leaves unexplained."""
 
 from dataclasses import dataclass
-from math import log1p
+from math import exp, log1p
 
 from deixis.route.bind.draft import Draft
 from deixis.route.names import WHOLE
@@ -19,6 +19,7 @@ BINDING = (
     "left_verb", "left_known", "left_strange", "left_share", "usual_thing", "usual_verb", "usual_other", "facet",
     "ragged", "dropped", "passed_over", "left_optional", "clean",
 )  # fmt: skip
+MATCHER = ("heard", "agreement", "agreement_share", "weakest", "overruled", "margin", "unplaced", "optional")
 
 
 def sentence_features(reading: Reading, table_size: int) -> list[float]:
@@ -111,6 +112,16 @@ def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
     features += [draft.ragged, bool(dropped), draft.passed_over, _left_optional(draft)]
     agrees = (reading.verbs | reading.hints) & (draft.entry.near_actions - {"set"} | draft.entry.actions)
     features.append(bool(agrees) and not (foreign or dropped or draft.missing or draft.ragged))
+    agreement = min(max(draft.agreement or 0, -12), 12)
+    features += [
+        draft.agreement is not None,
+        agreement,
+        1 / (1 + exp(-agreement)),
+        draft.weakest,
+        log1p(draft.overruled),
+    ]
+    features += [min(draft.margin, 7), draft.unplaced]
+    features.append(log1p(sum(slot.key in given and not slot.param.required for slot in draft.entry.slots)))
     return Evidence(draft, features, tuple(reading.said([at]) for at in left), tuple(map(reading.said, dropped)))
 
 

@@ -9,6 +9,8 @@ from deixis.route.evidence import Evidence
 from deixis.route.text import spaced
 from deixis.table.model import Risk
 
+_VOUCHED = 4.0  # in log-odds
+
 
 def _standing(draft: Draft, cue: str, habits: frozenset[str]) -> list[range]:
     """The places of a cue, unless the call's values take them in or the tool's own examples speak that way."""
@@ -72,13 +74,17 @@ def _denies(draft: Draft, place: range) -> bool:
 
 def better_fits(evidence: Sequence[Evidence], risks: Sequence[Risk], habits: frozenset[str]) -> list[int]:
     """The candidates to rank again when the first cannot be meant: for a question about a state, those that read;
-    for "raise it to 25", those of its server that take every number.
+    for "raise it to 25", those of its server that take every number; for "stop them all", those that do.
     """
     draft = evidence[0].draft
     reading = draft.reading
     asks = _standing(draft, "question", habits) and not reading.cues.keys() & {"order", "polite"}
     if asks and risks[0] != Risk.READ and draft.entry.actions & draft.lexicon.groups["immediate"]:
         return [at for at, risk in enumerate(risks) if risk == Risk.READ]
+    if not asks and reading.verbs and reading.verbs.isdisjoint(draft.entry.near_actions - {"set"}):
+        bulks = [(at, one.draft) for at, one in enumerate(evidence) if one.draft.bulk and not one.unexplained]
+        if meant := [at for at, bulk in bulks if at and reading.verbs & bulk.entry.actions]:
+            return meant
     if draft.entry.slots and any(draft.free(q.at) and q.marker == "to" and not q.clock for q in reading.quantities):
         siblings = [
             (at, one) for at, one in enumerate(evidence) if one.draft.entry.tool.server == draft.entry.tool.server
@@ -96,11 +102,14 @@ def doubt(evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Seque
     if (
         draft.unsure
         or evidence.dropped
+        or _drops_a_proper_name(evidence)
         or _standing(draft, "negation", habits)
         or _standing(draft, "exception", habits)
     ):
         return True
-    if _asks_otherwise(draft) or (
+    # The word maps know a verb's usual sense; the matcher knows that an update may rename.
+    vouched = (draft.agreement or 0) >= _VOUCHED and not any(slot.kinds for slot in entry.slots)
+    if (not vouched and _asks_otherwise(draft)) or (
         "order" in reading.cues and "question" not in reading.cues and _standing(draft, "later", habits)
     ):
         return True
@@ -120,16 +129,37 @@ def doubt(evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Seque
     return (
         _goes_against(draft)
         or _aims_at_nothing(draft, entries)
-        or _names_no_action(draft)
-        or _acts_on_another(evidence)
+        or _names_no_action(draft, entries)
+        or (not vouched and _acts_on_another(evidence))
     )
 
 
-def _names_no_action(draft: Draft) -> bool:
-    """ "The amplifier" alone asks for nothing; "the amplifier, please" may."""
-    reading, devices = draft.reading, draft.lexicon.groups["devices"]
-    said = [token for token in reading.tokens if (token.content or token.actions) and not token.follows]
-    return len(said) == 1 and bool(said[0].things & devices) and not said[0].actions and "polite" not in reading.cues
+def _drops_a_proper_name(evidence: Evidence) -> bool:
+    """ "List the labels of Apollo", when the argument that could take Apollo was left empty."""
+    draft = evidence.draft
+    tokens, text = draft.reading.tokens, draft.reading.text
+    return any(slot.param.textual and not slot.param.closed for slot in draft.open_slots()) and any(
+        text[token.start].isupper() and not token.known and draft.reading.said([at]) in evidence.unexplained
+        for at, token in enumerate(tokens)
+        if at and tokens[at - 1].kind != "mark"
+    )
+
+
+def _names_no_action(draft: Draft, entries: Sequence[Entry]) -> bool:
+    """ "The amplifier" alone asks for nothing, nor does the name of what can be stopped as well as started.
+    "The amplifier, please" may.
+    """
+    reading, lexicon = draft.reading, draft.lexicon
+    said = {at: t for at, t in enumerate(reading.tokens) if (t.content or t.actions) and not t.follows}
+    if "polite" in reading.cues or any(token.actions for token in said.values()):
+        return False
+    if len(said) == 1 and any(token.things & lexicon.groups["devices"] for token in said.values()):
+        return True
+    opposite = frozenset().union(*(lexicon.opposites.get(action, ()) for action in draft.entry.actions))
+    kinds = {kind.name for slot in draft.entry.slots for kind in slot.kinds}
+    return any(said.keys() <= set(mention.at) for mention in reading.mentions) and any(
+        kind.name in kinds for other in entries if other.actions & opposite for s in other.slots for kind in s.kinds
+    )
 
 
 def _acts_on_another(evidence: Evidence) -> bool:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from deixis.route.bind import bind
-from deixis.route.bind.draft import Draft
-from deixis.route.bind.extract import Extractor
+from deixis.route.bind.draft import Draft, Filler
 from deixis.route.decision import Context
 from deixis.route.entries import Entry, terms_of
 from deixis.route.evidence import Evidence, weigh
@@ -42,7 +41,7 @@ class Index:
     teach: Callable[[Sequence[Example]], Sequence[Signal]]  # builds the signals that depend on examples
     examples: Sequence[Example] = ()
     profiles: dict[str, Profile] = field(default_factory=dict)  # by server
-    extractor: Extractor | None = None
+    matcher: Filler | None = None
 
     @cached_property
     def signals(self) -> list[Signal]:
@@ -88,20 +87,17 @@ class Index:
     def column(self, entry: Entry) -> int:
         return self._places[id(entry)]
 
-    def equip(self, draft: Draft) -> Draft:
-        draft.usual, draft.extractor = self._usual[self.column(draft.entry)], self.extractor
-        return draft
-
-    def bind(self, draft: Draft) -> Draft:
-        self.equip(draft)
+    def bind(self, draft: Draft, costly: bool = True) -> Draft:
+        """The matcher is costly, since it runs the encoder."""
+        draft.usual, draft.matcher = self._usual[self.column(draft.entry)], self.matcher if costly else None
         profile = self.profiles.get(draft.entry.tool.server)
         return profile.bind(draft) if profile else bind(draft)
 
     def weigh(self, draft: Draft) -> Evidence:
         return weigh(draft, self._usual[self.column(draft.entry)])
 
-    def evidence(self, column: int, reading: Reading, context: Context) -> Evidence:
-        return self.weigh(self.bind(Draft(self.entries[column], reading, self.reader.lexicon, context)))
+    def evidence(self, column: int, reading: Reading, context: Context, costly: bool = True) -> Evidence:
+        return self.weigh(self.bind(Draft(self.entries[column], reading, self.reader.lexicon, context), costly))
 
     def likeness(self, one: Evidence, other: Evidence) -> float:
         first, second = (self.vectors[self.column(evidence.draft.entry)] for evidence in (one, other))

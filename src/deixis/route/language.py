@@ -60,7 +60,7 @@ class Language:
         self.phrases = {
             name: [phrase(entry) for entry in listed(text)]
             for name, text in (grammar["clock"] | numbers).items()
-            if name in ("morning", "afternoon", "hour", "and_a_half")
+            if name in ("morning", "afternoon", "hour", "and_a_half", "idioms")
         }
 
     @cached_property
@@ -79,6 +79,16 @@ class Language:
         for ending, replacement in self._endings:
             if word.endswith(ending) and len(word) - len(ending) + len(replacement) >= 3 - (ending == "s"):
                 yield word.removesuffix(ending) + replacement
+
+    def mistyped(self, word: str) -> str:
+        """The one verb that this is, but for two letters swapped or one doubled or not. Any other slip is a word."""
+        if not 6 <= len(word) <= 20:
+            return ""
+        slips = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(1, len(word) - 1)}
+        slips |= {word[: at + 1] + word[at:] for at in range(1, len(word))}
+        slips |= {word[:at] + word[at + 1 :] for at in range(1, len(word)) if word[at] == word[at - 1]}
+        verbs = [slip for slip in slips if not self.verbs.isdisjoint(self._lemmas(slip))]
+        return verbs[0] if len(verbs) == 1 else ""
 
     def knows(self, word: str) -> bool:
         return any((lemma,) in self.senses for lemma in self.lemmas(word))

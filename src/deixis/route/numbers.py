@@ -133,7 +133,9 @@ def _quantity(text: str, tokens: list[Token], at: int, language: Language) -> Qu
         article or not marker or (end < len(tokens) and tokens[end].kind == "word" and not _idle(tokens[end]))
     ):
         return None
-    if _inside_a_name(tokens, at, end):
+    if _inside_a_name(tokens, at, end) or any(
+        _starts(tokens, max(end - len(one), 0), one) for one in language.phrases["idioms"]
+    ):
         return None
     if any(token.text in small["more"] | small["less"] for token in tokens[end : end + 2]) and not marker:
         marker = "by"  # "two degrees warmer"

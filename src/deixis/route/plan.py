@@ -1,10 +1,13 @@
 """A whole sentence: one order, a follow-up, or several orders that become one plan or none."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from deixis.route import followup
 from deixis.route.bind.draft import Draft
+from deixis.route.bind.strings import is_prose
 from deixis.route.clauses import MOST, Clause, clauses
 from deixis.route.decide import Decider, Outcome
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Origin, Propose, Reason
@@ -16,10 +19,20 @@ from deixis.table.model import Call
 _REFUSALS = (Reason.NEGATION, Reason.LATER, Reason.EXCEPTION, Reason.OUT_OF_RANGE)
 
 
+class _Part(NamedTuple):
+    part: Clause
+    reading: Reading
+    outcome: Outcome
+    steps: tuple[Candidate, ...]  # the plan so far
+
+
 def decide_sentence(decider: Decider, reading: Reading, context: Context, explain: bool) -> Decision:
-    whole, index = _in_context(decider, reading, context, explain, in_plan=False), decider.index
-    parts = clauses(reading, index.reader.lexicon, index.brands)
+    parts = clauses(reading, decider.index.reader.lexicon, decider.index.brands)
     listing = any(part.joined for part in parts)
+    apart = cache(lambda: list(_apart(decider, reading, parts, context, explain)))
+    if listing and len(parts) <= MOST and (plan := _plain_plan(decider, reading, parts, context, apart, explain)):
+        return plan
+    whole = _in_context(decider, reading, context, explain, in_plan=False)
     if (
         not (listing or sum(part.ordered for part in parts) > 1)
         or _takes_it_all(whole, parts)
@@ -28,23 +41,20 @@ def decide_sentence(decider: Decider, reading: Reading, context: Context, explai
         return whole.decision
     if len(parts) > MOST:
         return _one_at_a_time(whole.decision, "")
-    steps: list[Candidate] = []
-    unclear: list[tuple[Clause, Outcome]] = []
-    for part in parts:
-        clause = index.reader.read(part.text, language=reading.language)
-        recent = (steps[-1].call,) if steps else context.recent
-        outcome = _in_context(decider, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
-        if not isinstance(outcome.decision, Propose):
-            unclear += [(part, outcome)] if _is_left_undone(part, clause, outcome, whole, listing) else []
-        elif part.ordered or listing:
-            steps += [step for step in outcome.decision.steps if step.call not in [one.call for one in steps[-1:]]]
+    steps = apart()[-1].steps
+    unclear = [
+        (one.part, one.outcome)
+        for one in apart()
+        if not isinstance(one.outcome.decision, Propose)
+        and _is_left_undone(one.part, one.reading, one.outcome, whole, listing)
+    ]
     common: dict[str, Any] = {
         "text": reading.text,
         "language": reading.language.code,
         "ranking": whole.decision.ranking,
     }
     if len(steps) > 1 and not unclear:
-        return Propose(**common, steps=tuple(steps))
+        return Propose(**common, steps=steps)
     if not unclear or (isinstance(whole.decision, Abstain) and not steps):
         return whole.decision
     tools = {step.tool for step in steps}
@@ -58,6 +68,36 @@ def decide_sentence(decider: Decider, reading: Reading, context: Context, explai
     if isinstance(whole.decision, AskArgument):
         return AskWhich(**common, candidates=(replace(whole.decision.candidate, unexplained=(unclear[0][0].text,)),))
     return whole.decision
+
+
+def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Context, explain: bool) -> Iterator[_Part]:
+    listing = any(part.joined for part in parts)
+    steps: tuple[Candidate, ...] = ()
+    for part in parts:
+        clause = decider.index.reader.read(part.text, language=reading.language)
+        recent = (steps[-1].call,) if steps else context.recent
+        outcome = _in_context(decider, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
+        if isinstance(outcome.decision, Propose) and (part.ordered or listing):
+            steps += tuple(step for step in outcome.decision.steps if step.call not in [one.call for one in steps[-1:]])
+        yield _Part(part, clause, outcome, steps)
+
+
+def _plain_plan(
+    decider: Decider, reading: Reading, parts: list[Clause], context: Context, apart: Callable[[], list[_Part]],
+    explain: bool,
+) -> Propose | None:  # fmt: skip
+    """When each clause is an order that gives a call, the whole sentence is only checked by the cheapest ranker."""
+    if len(decider.rankers) < 2 or not all(part.ordered for part in parts):
+        return None
+    whole = replace(decider, rankers=decider.rankers[:1]).decide(reading, context, explain)
+    if not whole.best or _is_refused(whole.decision) or _takes_it_all(whole, parts):
+        return None
+    slots = whole.best.evidence.draft.entry.slots
+    if any(slot.param.is_list or (slot.param.required and is_prose(slot)) for slot in slots):
+        return None  # one of its values may hold the "and"
+    if len(steps := apart()[-1].steps) < 2 or not all(isinstance(one.outcome.decision, Propose) for one in apart()):
+        return None
+    return Propose(text=reading.text, language=reading.language.code, ranking=whole.decision.ranking, steps=steps)
 
 
 def _one_at_a_time(whole: Decision, detail: str) -> Abstain:

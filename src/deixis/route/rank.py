@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deixis.route.evidence import BINDING, SENTENCE, Evidence, sentence_features
+from deixis.route.evidence import BINDING, MATCHER, SENTENCE, Evidence, sentence_features
 from deixis.route.network import Fed, Network
 from deixis.route.signals import Matrix, Query, Signal, softmax
 
-_FAR = 6.0  # in log-odds
+_FAR = 4.5  # in log-odds
 RIVALRY = ("probability", "none", "second", "twins", "second_complete", "same_values", "same_server")
 
 
@@ -39,14 +39,14 @@ def table_features(signals: Sequence[Signal]) -> list[str]:
 
 
 def candidate_features(table: Sequence[str]) -> list[str]:
-    own = [*table, *(f"binding.{name}" for name in BINDING)]
+    own = [*table, *(f"binding.{name}" for name in BINDING), *(f"matcher.{name}" for name in MATCHER)]
     return [*own, *(f"{name}.lead" for name in own), *(f"sentence.{name}" for name in SENTENCE)]
 
 
 def shortlisted(scores: Matrix, size: int) -> list[int]:
     """The best few. One that is far behind is not worth binding."""
     best = np.argsort(-scores, kind="stable")[:size]
-    return [int(column) for place, column in enumerate(best) if place < 3 or scores[column] > scores[best[0]] - _FAR]
+    return [int(column) for place, column in enumerate(best) if place < 2 or scores[column] > scores[best[0]] - _FAR]
 
 
 def candidate_rows(scores: Matrix, evidence: Sequence[Evidence], table_size: int) -> Matrix:
@@ -88,7 +88,7 @@ def rivalry(candidates: Sequence[Ranked], none: float, likeness: Callable[[Evide
 
 class Ranker:
     def __init__(self, signals: Sequence[Signal], weights: Weights, size: int, without: Container[str] = ()) -> None:
-        self.signals, self.size = signals, size
+        self.signals, self.size, self.costly = signals, size, any(signal.costly for signal in signals)
         names = table_features(signals)
         shortlist = weights.shortlist
         slopes = dict(zip(shortlist.features, shortlist.linear / shortlist.scale, strict=True))

@@ -32,6 +32,7 @@ class Reading:
     spans: list[Span]
     cues: dict[str, list[range]]
     plain: str  # for the encoders: names that say nothing, URLs and paths are replaced by what they are
+    plain_places: list[range]  # the characters of `plain` that stand for each token
     verbs: frozenset[str]  # the actions that its verbs can mean
     hints: frozenset[str]  # and those that its other words point to
     terms: frozenset[str]  # of its words, and of the kinds of what it names
@@ -87,14 +88,15 @@ class Reader:
             site = re.sub(r"^(\w+://)?(www\.)?|[.:/].*", "", token.text.partition("://")[2] or token.text)
             token.terms = frozenset({"#url"}).union(*(part.terms for part in self.lexicon.analyse(site)))
         kinds = [self.names.kind_terms[mention.kind] for mention in mentions if mention.opaque]
-        cues, plain = _cues(tokens, language, opaque, counted, spans), self._plain(text, tokens, mentions, language)
-        if "polite" in cues and "question" not in cues and (verb := next((t for t in tokens if not t.function), None)):
-            plain = (
-                plain[verb.start :].rstrip(" ?") if verb.verb and len(tokens) <= 12 else plain
-            )  # "could you…?" is an order
+        cues = _cues(tokens, language, opaque, counted, spans)
+        plain, places = self._plain(text, tokens, mentions, language)
+        verb = next((at for at, token in enumerate(tokens) if not token.function), 0)
+        if "polite" in cues and "question" not in cues and tokens[verb].verb and len(tokens) <= 12:
+            cut = places[verb].start  # "could you…?" is an order
+            plain, places = plain[cut:].rstrip(" ?"), [range(one.start - cut, one.stop - cut) for one in places]
         return Reading(
             text, language, tokens, mentions, numbers, spans,
-            cues, plain,
+            cues, plain, places,
             frozenset(action for token in tokens if token.verb for action in token.actions),
             frozenset(action for token in tokens if not token.verb and not token.follows for action in token.actions),
             frozenset().union(*(token.terms for token in tokens), *kinds),
@@ -107,9 +109,16 @@ class Reader:
                     after = tokens[size]
                     if after.text in language.small["determiner"] or not (after.known or size == 1):
                         return verb + text[tokens[size - 1].end :], language
+        first = tokens[0] if len(tokens) > 1 else None
+        if first and first.kind == "word" and not first.known and first.text not in self.names.words:
+            for language in self.lexicon.languages.values():
+                if first.chunk != tokens[1].chunk and (verb := language.mistyped(first.text)):
+                    return verb + text[first.end :], language
         return None
 
-    def _plain(self, text: str, tokens: list[Token], mentions: list[Mention], language: Language) -> str:
+    def _plain(
+        self, text: str, tokens: list[Token], mentions: list[Mention], language: Language
+    ) -> tuple[str, list[range]]:
         swaps = {
             at: (at, {"url": URL, "path": PATH}[t.kind]) for at, t in enumerate(tokens) if t.kind in ("url", "path")
         }
@@ -126,12 +135,20 @@ class Reader:
                 if not any(token.terms & terms for token in beside):
                     worded = all(tokens[at].kind == "word" for at in mention.at) and first == last
                     swaps[first] = (last, f"{noun} {text[tokens[first].start : tokens[last].end]}" if worded else noun)
-        pieces, done = [], 0
-        for first, (last, replacement) in sorted(swaps.items()):
-            if tokens[first].start >= done:
-                pieces += [text[done : tokens[first].start], replacement]
-                done = tokens[last].end
-        return "".join([*pieces, text[done:]])
+        plain, done = "", 0
+        places: list[range] = []
+        for at, token in enumerate(tokens):
+            if token.start < done:
+                places.append(places[-1])
+                continue
+            last, replacement = swaps.get(at, (at, text[token.start : token.end]))
+            plain += text[done : token.start] + replacement
+            places.append(range(len(plain) - len(replacement), len(plain)))
+            done = tokens[last].end
+        plain += text[done:]
+        if text.isupper() and len(plain.lower()) == len(plain):  # the encoder cuts capitals into single letters
+            plain = plain.lower()
+        return plain, places
 
 
 def _spans(text: str, tokens: list[Token], counted: Iterable[int]) -> list[Span]:
@@ -142,9 +159,10 @@ def _spans(text: str, tokens: list[Token], counted: Iterable[int]) -> list[Span]
         first, last = tokens[places[0]], tokens[places[-1]]
         if first.kind not in ("word", "digits") or numbers.issuperset(places):
             continue
-        start = first.start - len(re.search(r"(?<!\S)[.*/#@_$-]*$|$", text[: first.start])[0])  # type: ignore[index]
-        end = last.end + len(re.match(r"(?:[.:/_*\]]*[/*_\]]|(?<=\w)\(\))?", text[last.end :])[0])  # type: ignore[index]
-        end += text.count("(", start, end) > text.count(")", start, end) and text[end : end + 1] == ")"
+        start = first.start - len(re.search(r"(?<!\S)[.*/#@_$^~-]*$|$", text[: first.start])[0])  # type: ignore[index]
+        end = last.end + len(re.match(r"(?:[.:/_*\]]*[/*_\]]|\(\))?", text[last.end :])[0])  # type: ignore[index]
+        for opening, closing in ("()", "{}"):
+            end += text.count(opening, start, end) > text.count(closing, start, end) and text[end : end + 1] == closing
         value = text[start:end]
         # « éteins-la », « est-ce » and "blu-ray" are words; "fix-menu" is a name.
         wordy = not re.search(r"[^\w-]|[\d_]", value) and not value.startswith("-")

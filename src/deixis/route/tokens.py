@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from deixis.route.text import fold
 
 NOTHING: frozenset[str] = frozenset()
-OPAQUE = frozenset({"quote", "url", "email", "path"})
+OPAQUE = frozenset({"quote", "url", "email", "path"})  # a JSON object, up to three deep, is a quote
 
 _TOKEN = re.compile(
-    r"""(?P<quote>"[^"]+"|«[^»]+»|“[^”]+”|`[^`]+`|(?<![\w])['‘](?:[^'’]|(?<=\w)['’](?=\w))+['’](?!\w))
+    r"""(?P<quote>\{\s*"(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}
+    |"[^"]+"|«[^»]+»|“[^”]+”|`[^`]+`|(?<![\w])['‘](?:[^'’]|(?<=\w)['’](?=\w))+['’](?!\w))
     |(?P<url>(?<![\w+])(?:[a-zA-Z][a-zA-Z0-9+]{1,15}://|www\.)[^\s"<>]*[^\s"<>.,;!?)])
     |(?P<email>(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+)
     |(?P<path>(?<![\w/*:])(?:~|\.{1,2})?/[^\s,;"]*[^\s,;".!?]|(?<!\w)[A-Za-z]:\\[^\s,;"]*[^\s,;".!?])
@@ -54,6 +55,6 @@ def tokenize(text: str) -> list[Token]:
             last = tokens[-1]
             joins = kind in ("word", "digits") and last.kind in ("word", "digits")
             chunk += not joins or bool(_BREAK.search(text, last.end, match.start()))
-        value = raw[1:-1].strip() if kind == "quote" else raw if kind in OPAQUE else fold(raw)
+        value = raw[1:-1].strip() if kind == "quote" and raw[0] != "{" else raw if kind in OPAQUE else fold(raw)
         tokens.append(Token(value, kind, match.start(), match.end(), chunk))
     return tokens

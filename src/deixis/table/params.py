@@ -40,7 +40,7 @@ class Param:
 
 
 def parameters(tool: Tool) -> list[Param]:
-    """The parameters of a tool. A required object, or list of objects, gives one for each of its fields."""
+    """The parameters of a tool. A required or lone object, or list of objects, gives one for each of its fields."""
     root = _merged(tool.schema, tool.schema)
     properties = _mapping(root.get("properties"))
     notes = prose.argument_notes(tool.description, list(properties))
@@ -49,7 +49,7 @@ def parameters(tool: Tool) -> list[Param]:
         schema = _merged(written, tool.schema)
         element = _merged(schema.get("items"), tool.schema) if "array" in schema["type"] else schema
         required = name in _list(root.get("required")) and "default" not in schema
-        if required and (fields := _mapping(element.get("properties"))):
+        if (required or len(properties) == 1) and (fields := _mapping(element.get("properties"))):
             needed = _list(element.get("required"))
             for field, inner in fields.items():
                 nested = _merged(inner, tool.schema)
@@ -69,9 +69,10 @@ def _param(
     types = frozenset(value["type"] - {"array"})
     if types & {"integer", "number"} and high is None:
         alone = len(_mapping(tool.schema.get("properties"))) <= 2 and required and not name.lower().endswith("id")
-        low, high = (
-            prose.bounds(description) or (alone and prose.bounds(prose.summary(tool.description))) or (low, high)
-        )
+        told = prose.bounds(description) or (alone and prose.bounds(prose.summary(tool.description)))
+        usual = _number(schema.get("default"))
+        if told and (not usual or told[0] <= usual <= told[1]) and (told[0] < 50 or told[1] >= 1.5 * told[0]):
+            low, high = told  # otherwise it is an example, such as "lines 100-104"
     options = tuple(option for option in value["enum"] if isinstance(option, str | int | float))
     closed = bool(options)
     if not options and types <= {"string"}:

@@ -10,6 +10,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from deixis.errors import DeixisError
 from deixis.lab.cases import Case, load_set, table_beside
+from deixis.lab.measure import encoding_once
 from deixis.models.encoder import DELTA, load_encoder
 from deixis.packs.load import FITTED
 from deixis.table.model import Table
@@ -43,9 +44,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m deixis.train", description=__doc__)
     steps = parser.add_subparsers(dest="step", required=True)
     steps.add_parser("encoder", help="tune the encoder on the packs").add_argument("--steps", type=int, default=1100)
-    steps.add_parser("bag", help="train the cheap encoder on the packs").add_argument("--steps", type=int, default=1500)
+    matcher = steps.add_parser("matcher", help="train the matcher, and tune the encoder further, on labelled sets")
+    matcher.add_argument("sets", nargs="+", type=Path)
+    matcher.add_argument("--steps", type=int, default=3300)
+    matcher.add_argument("--jobs", type=int, default=2, help="how many cores to use")
+    matcher.add_argument("--resume", action="store_true", help="go on from the present matcher")
+    matcher.add_argument("--into", type=Path, default=FITTED)
+    bag = steps.add_parser("bag", help="train the cheap encoder on the packs, and on labelled sets")
+    bag.add_argument("sets", nargs="*", type=Path)
+    bag.add_argument("--steps", type=int, default=1500)
     steps.add_parser("atlas", help="encode the packs with both")
-    ranker = steps.add_parser("ranker", help="fit the extractor, the ranker and its calibration")
+    ranker = steps.add_parser("ranker", help="fit the ranker and its calibration")
     ranker.add_argument("sets", nargs="+", type=Path)
     ranker.add_argument("--table", type=Path, help="a folder with the table of the sets that have none")
     ranker.add_argument("--check", action="store_true", help="write nothing: score each set with its table left out")
@@ -53,8 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     ranker.add_argument("--into", type=Path, default=FITTED)
     options = parser.parse_args(argv)
     try:
-        if options.step in ("encoder", "bag"):
-            _train(options.step, options.steps)
+        if options.step in ("encoder", "matcher", "bag"):
+            _train(options)
         elif options.step == "atlas":
             write_atlases(FITTED)
         else:
@@ -62,26 +71,31 @@ def main(argv: Sequence[str] | None = None) -> int:
 
             if options.stock_encoder and not options.check:
                 raise DeixisError("--stock-encoder goes with --check")
-            refit = Refit(read_sets(options.sets, options.table), tuned=not options.stock_encoder)
-            if options.check:
-                print(*refit.check(), sep="\n")
-            else:
-                refit.write(options.into)
+            with encoding_once([load_encoder(), load_encoder(not options.stock_encoder)]):
+                refit = Refit(read_sets(options.sets, options.table), tuned=not options.stock_encoder)
+                if options.check:
+                    print(*refit.check(), sep="\n")
+                else:
+                    refit.write(options.into)
     except DeixisError as error:
         print(error, file=sys.stderr)
         return 1
     return 0
 
 
-def _train(which: str, steps: int) -> None:
+def _train(options: argparse.Namespace) -> None:
     try:
-        from deixis.train import encoders
+        from deixis.train import drills, encoders, matcher
     except ImportError as error:
         raise DeixisError("training needs PyTorch: pip install '.[train]'") from error
-    if which == "encoder":
-        encoders.train_encoder(DELTA, steps)
+    if options.step == "encoder":
+        encoders.train_encoder(DELTA, options.steps)
+    elif options.step == "matcher":
+        sets = list(read_sets(options.sets, None).values())
+        matcher.train_matcher(sets, options.into, options.steps, options.jobs, options.resume)
     else:
-        encoders.train_bag(FITTED / "bag.npz", steps)
+        labelled = drills.Drills(list(read_sets(options.sets, None).values())) if options.sets else None
+        encoders.train_bag(FITTED / "bag.npz", options.steps, labelled)
 
 
 if __name__ == "__main__":

@@ -43,12 +43,12 @@ class Sample:
     scores: dict[str, Matrix]  # by feature
     allowed: np.ndarray  # the entries left in the table
     weight: float
-    _evidence: dict[int, Evidence] = field(default_factory=dict)
+    _evidence: dict[tuple[int, bool], Evidence] = field(default_factory=dict)
 
-    def evidence(self, column: int) -> Evidence:
-        if column not in self._evidence:
-            self._evidence[column] = self.index.evidence(column, self.reading, Context())
-        return self._evidence[column]
+    def evidence(self, column: int, costly: bool) -> Evidence:
+        if (column, costly) not in self._evidence:
+            self._evidence[column, costly] = self.index.evidence(column, self.reading, Context(), costly)
+        return self._evidence[column, costly]
 
     def matrix(self, features: list[str]) -> Matrix:
         zero = np.zeros(len(self.allowed), np.float32)
@@ -115,7 +115,7 @@ class Fitting:
             columns = [
                 c for c in shortlisted(np.where(sample.allowed, matrix @ slopes, -1e4), size) if sample.allowed[c]
             ]
-            self.evidence.append(evidence := [sample.evidence(column) for column in columns])
+            self.evidence.append(evidence := [sample.evidence(column, name == "full") for column in columns])
             rows.append(candidate_rows(matrix[columns], evidence, int(sample.allowed.sum())))
             calls = [Call(one.draft.entry.tool.id, one.draft.args) for one in evidence]
             accepted.append(sample.accepted[columns])
@@ -163,7 +163,7 @@ class Fitting:
     def _fit_rank(self, cases: np.ndarray, members: int) -> Network:
         slope = choosing(self.wanted, self.real, self.weights)
         return fit(
-            candidate_features(self.features), self.rows, slope, cases, width=32, members=members, epochs=10, decay=0.3
+            candidate_features(self.features), self.rows, slope, cases, width=32, members=members, epochs=10, decay=0.5
         )
 
     def fit(self, cases: np.ndarray, members: int = 5) -> Weights:
@@ -188,8 +188,8 @@ class Fitting:
             cases,
             width=16,
             members=members,
-            epochs=12,
-            decay=0.5,
+            epochs=10,
+            decay=0.7,
         )
         return Weights(self.shortlist, self._fit_rank(cases, members), check)
 

@@ -1,7 +1,6 @@
-"""Refitting the extractor and the ranker on labelled sets, and checking them on tables that they were not fitted on."""
+"""Refitting the ranker on labelled sets, and checking it on tables that it was not fitted on."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
 
@@ -11,16 +10,12 @@ from deixis.assembly import SHORTLIST, Recipe, decider_of
 from deixis.indexing import build_index
 from deixis.lab.cases import Case
 from deixis.lab.judge import marks
-from deixis.models.atlas import load_atlas, load_bag
-from deixis.route.bind.extract import Extractor
 from deixis.route.decide import Decider
 from deixis.route.decision import Abstain, AskWhich, Context, Decision, Propose
-from deixis.route.index import Index
 from deixis.route.network import Network
 from deixis.route.plan import decide_sentence
 from deixis.route.rank import Weights
 from deixis.table.model import Call
-from deixis.train.extractor import fit_extractor, marked
 from deixis.train.ranker import Fitting, samples, save
 
 FOLDS = 3
@@ -44,26 +39,11 @@ class Refit:
         tables = {id(case.table): case.table for cases in sets.values() for case in cases}
         indexes = {key: build_index(table, tuned) for key, table in tables.items()}
         folds = {id(case.table): fold_of(case) for cases in sets.values() for case in cases}
-        self._marked = [
-            (folds[id(case.table)], one)
-            for cases in sets.values()
-            for case in cases
-            for one in marked(case, indexes[id(case.table)], thorough=cases[0].table is cases[-1].table)
-        ]
-        # The ranker must see the extractor as unsure as it will be on a new table.
-        words = load_atlas(load_bag()).words
-        self.extractors = [
-            Extractor(fit_extractor([one for at, one in self._marked if at != fold], members=1), words)
-            for fold in range(FOLDS)
-        ]
-        apart: dict[int, Index] = {
-            key: replace(index, extractor=self.extractors[folds[key]]) for key, index in indexes.items()
-        }
-        data = [one for name, cases in sets.items() for one in samples(name, [(c, apart[id(c.table)]) for c in cases])]
         self._cases = {
-            name: [(case, apart[id(case.table)], folds[id(case.table)]) for case in cases]
+            name: [(case, indexes[id(case.table)], folds[id(case.table)]) for case in cases]
             for name, cases in sets.items()
         }
+        data = [one for name, cases in self._cases.items() for one in samples(name, [case[:2] for case in cases])]
         self._folds = np.array([folds[id(one.case.table)] for one in data])
         self._fittings = {name: Fitting(data, name) for name in SHORTLIST}
 
@@ -89,7 +69,6 @@ class Refit:
             yield f"{name}: " + "  ".join(f"{key} {sum(hits)}/{len(hits)}" for key, hits in shares.items() if hits)
 
     def write(self, folder: Path) -> None:
-        save({"extractor": fit_extractor([one for _, one in self._marked])}, folder / "extractor.npz")
         networks: dict[str, Network] = {
             f"{name}.{part}": network
             for name, weights in self.weights().items()

@@ -1,23 +1,16 @@
-"""Filling a tool's arguments from a sentence: surest kinds of value first, free text last."""
-
-from collections.abc import Callable
+"""Filling a tool's arguments from a sentence: the inventory's names, then rules that the matcher may overrule."""
 
 from deixis.route.bind.amounts import bind_amounts
 from deixis.route.bind.choices import bind_colors, bind_flags, bind_options
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.literals import bind_literals
-from deixis.route.bind.strings import bind_strings
+from deixis.route.bind.strings import bind_lone_string
 from deixis.route.bind.targets import bind_targets, require_targets
 from deixis.route.decision import Origin
 from deixis.table.model import Json
 
-STEPS = (bind_targets, bind_literals, bind_colors, bind_options, bind_amounts, bind_strings, bind_flags)
-
-
-def steps(draft: Draft) -> tuple[Callable[[Draft], None], ...]:
-    """A command holds numbers, paths and options of its own, so it is taken before they are."""
-    commands = any("command" in slot.roles and slot.param.required for slot in draft.entry.slots)
-    return (bind_targets, bind_strings, bind_options, bind_amounts, bind_flags) if commands else STEPS
+MOST_TOKENS = 120  # for the matcher, whose cost grows with their square; a quotation is one
+_RULES = (bind_literals, bind_colors, bind_options, bind_amounts, bind_lone_string, bind_flags)
 
 
 def _preset(draft: Draft) -> Json:
@@ -36,13 +29,20 @@ def prefill(draft: Draft) -> Draft:
     return draft
 
 
+def by_rules(draft: Draft) -> Draft:
+    for rule in _RULES if draft.entry.slots else ():
+        rule(draft)
+    return draft
+
+
 def bind(draft: Draft) -> Draft:
-    prefill(draft)
-    if draft.entry.slots:
-        for step in steps(draft):
-            step(draft)
-        require_targets(draft)
-        require_values(draft)
+    bind_targets(prefill(draft))
+    if draft.matcher and 0 < len(draft.reading.tokens) <= MOST_TOKENS:
+        draft.matcher.fill(draft, by_rules(draft.copy()))
+    else:
+        by_rules(draft)
+    require_targets(draft)
+    require_values(draft)
     return draft
 
 

@@ -6,18 +6,15 @@ from deixis.route.bind.draft import Draft
 from deixis.route.entries import Slot
 from deixis.route.numbers import Quantity
 
+_NEVER = -1.0
+
 
 def bind_amounts(draft: Draft) -> None:
-    slots = [slot for slot in draft.open_slots() if not slot.kinds and (slot.param.numeric or _spells_amounts(slot))]
+    slots = [slot for slot in draft.open_slots() if _takes_amounts(slot)]
     if not slots or not draft.reading.quantities:
         return
-    for slot in (slot for slot in slots if slot.param.is_list and slot.param.required):
-        if run := _series(draft):
-            draft.give(
-                slot,
-                [int(q.value) if q.value == int(q.value) else q.value for q in run],
-                range(run[0].at.start, run[-1].at.stop),
-            )
+    for slot in (slot for slot in slots if slot.param.required):
+        give_series(draft, slot)
     pairs = [
         (_fit(draft, slot, quantity, slots) - 0.01 * abs(row - column), row, column)
         for row, slot in enumerate(slots)
@@ -27,6 +24,22 @@ def bind_amounts(draft: Draft) -> None:
         slot, quantity = slots[row], draft.reading.quantities[column]
         if fit >= 0.9 and draft.free(quantity.at) and slot.key not in draft.values and slot.key not in draft.missing:
             give_amount(draft, slot, quantity)
+
+
+def fits(draft: Draft, slot: Slot) -> list[tuple[Quantity, float]]:
+    """The quantities that nothing rules out for this slot, and how well each fits."""
+    if not draft.reading.quantities or not _takes_amounts(slot):
+        return []
+    slots = [other for other in draft.open_slots() if _takes_amounts(other)]
+    found = ((one, _fit(draft, slot, one, slots)) for one in draft.reading.quantities if draft.free(one.at))
+    return [(quantity, fit) for quantity, fit in found if fit >= 0]
+
+
+def give_series(draft: Draft, slot: Slot) -> bool:
+    if run := _series(draft) if slot.param.is_list and slot.param.numeric else []:
+        values = [int(one.value) if one.value == int(one.value) else one.value for one in run]
+        draft.give(slot, values, range(run[0].at.start, run[-1].at.stop))
+    return bool(run)
 
 
 def _series(draft: Draft) -> list[Quantity]:
@@ -42,9 +55,11 @@ def _series(draft: Draft) -> list[Quantity]:
     return run if len(run) > 1 else []
 
 
-def _spells_amounts(slot: Slot) -> bool:
-    """A string such as "60G" or "15m"."""
-    return slot.param.textual and bool(re.fullmatch(r"\d+[A-Za-z]{1,2}", str(slot.param.default)))
+def _takes_amounts(slot: Slot) -> bool:
+    """A number, or a string such as "60G" or "15m"."""
+    default = slot.param.default
+    spelt = isinstance(default, str) and slot.param.textual and re.fullmatch(r"\d+[A-Za-z]{1,2}", default)
+    return not slot.kinds and (slot.param.numeric or bool(spelt))
 
 
 def _dimension(draft: Draft, unit: str) -> str:
@@ -57,7 +72,7 @@ def _is_step(draft: Draft, slot: Slot) -> bool:
 
 
 def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> float:
-    """Below 0.9, this quantity is not for this slot."""
+    """The rules give a quantity to a slot from 0.9; the matcher may from 0."""
     reading = draft.reading
     said, wanted = _dimension(draft, quantity.unit), _dimension(draft, slot.unit)
     wanted = wanted or ("duration" if "duration" in slot.roles and said == "duration" else "")
@@ -70,7 +85,7 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
         and not ((anchored or lone) and not wanted)
         and slot.param.numeric
     ):
-        return 0
+        return _NEVER
     if not slot.param.required and not said:
         fraction = quantity.value != int(quantity.value) and ("number" not in slot.param.types or "count" in slot.roles)
         an_id = (
@@ -82,29 +97,30 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
             )
         )
         if fraction or (an_id and len(reading.quantities) == 1 and quantity.value > 100):
-            return 0
+            return _NEVER
     if said and wanted and said not in (wanted, "notch"):
-        return 0
+        return _NEVER
     moves = bool((reading.verbs | reading.hints) & {"increase", "decrease"})
     small = reading.language.small
     compares = any(reading.word(quantity.at.stop + ahead) in small["more"] | small["less"] for ahead in (0, 1))
     if _is_step(draft, slot):
         if not (moves or anchored or said or quantity.marker == "by") and "set" in reading.verbs:
-            return 0
+            return _NEVER
         if (quantity.marker == "to" or quantity.vague) and quantity.unit != "notch" and wanted != "duration":
-            return 0
+            return _NEVER
     elif said == "notch" or (
         (moves or compares)
         and quantity.marker == "by"
         and not quantity.vague
         and "signed" not in slot.roles
+        and (moves or "count" not in slot.roles)  # « les 5 plus gros »
         and wanted != "duration"
     ):
-        return 0
+        return _NEVER
     if quantity.vague and slot.param.high is None and wanted != "percent":
-        return 0
+        return _NEVER
     if said == "duration" and not slot.param.required and not anchored and _delays(draft, quantity, slot):
-        return 0
+        return _NEVER
     main = [
         s for s in slots if s.param.required or ("duration" not in s.roles and _dimension(draft, s.unit) != "duration")
     ]
@@ -124,6 +140,8 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
     # "Tab 2": the number of the thing that the tool is about.
     before = reading.tokens[quantity.at.start - 1] if quantity.at.start else None
     numbers_it = before is not None and not before.verb and before.terms & draft.entry.name_terms and not said
+    if numbers_it and counts and not anchored and _is_its_id(draft, quantity):
+        return _NEVER
     alone = alone or (bool(numbers_it) and (main == [slot] or "identifier" in slot.roles))
     after = reading.tokens[quantity.at.stop] if quantity.at.stop < len(reading.tokens) else None
     alone = alone or (
@@ -143,10 +161,26 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
     )  # fmt: skip
 
 
+def _is_its_id(draft: Draft, quantity: Quantity) -> bool:
+    """ "Show script 3" is not three scripts, when the tool has an id for a script."""
+    tokens = draft.reading.tokens
+    thing, after = tokens[quantity.at.start - 1], tokens[quantity.at.stop : quantity.at.stop + 1]
+    if thing.text.endswith("s") or any(token.content for token in after):
+        return False
+    return any("identifier" in slot.roles and slot.calling & thing.terms for slot in draft.open_slots())
+
+
 def _delays(draft: Draft, quantity: Quantity, slot: Slot) -> bool:
     """ "Stop it in ten minutes" is not a time-out."""
     later = any(quantity.at.start in place for place in draft.reading.cues.get("later", ()))
-    return later and not draft.lexicon.roles["schedule"].intersection(slot.words)
+    reads = bool(draft.entry.actions) and draft.entry.actions <= draft.lexicon.groups["read"]
+    return later and not reads and not draft.lexicon.roles["schedule"].intersection(slot.words)
+
+
+def _is_percentage(draft: Draft, slot: Slot) -> bool:
+    """80% is 80 on a scale of 50 to 100, and of a "zoom_percent" that goes up to 400."""
+    high, units = slot.param.high or 0, draft.lexicon.languages["en"].units
+    return high == 100 or (high > 1 and any(units.get((word,)) == "percent" for word in slot.words))
 
 
 def give_amount(draft: Draft, slot: Slot, quantity: Quantity) -> None:
@@ -174,11 +208,12 @@ def give_amount(draft: Draft, slot: Slot, quantity: Quantity) -> None:
             return
     elif (
         high is not None
+        and not _is_percentage(draft, slot)
         and (said == "percent" or (not said and high == 1 < value))
         and (high == 1 or not _is_step(draft, slot))
     ):
         if not 0 <= value <= 100:
-            draft.out_of_range = "0–100 %"
+            draft.beyond[slot.key] = "0–100 %"
         floor = max(low or 0, 0)
         value = max(value * high / 100, floor) if floor <= 1 else floor + value * (high - floor) / 100
     backwards = (draft.reading.verbs | draft.reading.hints) & {"previous", "decrease"}
@@ -192,7 +227,7 @@ def give_amount(draft: Draft, slot: Slot, quantity: Quantity) -> None:
     ):
         value = -value
     if (low is not None and value < low) or (high is not None and value > high):
-        draft.out_of_range = draft.out_of_range or "–".join("…" if end is None else f"{end:g}" for end in (low, high))
+        draft.beyond.setdefault(slot.key, "–".join("…" if end is None else f"{end:g}" for end in (low, high)))
     if "number" not in param.types and value != int(value) and value == quantity.value:
         draft.missing[slot.key] = ()
         draft.used.update(quantity.at)

@@ -26,7 +26,7 @@ def bind_options(draft: Draft) -> None:
         if way := _way(draft, slot) or _direction(draft, slot):
             draft.give(slot, way.value, ())
             continue
-        scored = sorted(((*_match(draft, slot, o), o) for o in slot.options), key=lambda match: -match[0])
+        scored = sorted(((*option_match(draft, slot, o), o) for o in slot.options), key=lambda match: -match[0])
         score, places, option = scored[0]
         if score < (0.4 if slot.param.required and slot.param.closed else 0.9):
             continue
@@ -92,7 +92,7 @@ def _way(draft: Draft, slot: Slot) -> Option | None:
     return ways["from" if draft.reading.governor(taken[0].at[0]) in draft.reading.language.small["origin"] else "to"]
 
 
-def _match(draft: Draft, slot: Slot, option: Option) -> tuple[float, list[int]]:
+def option_match(draft: Draft, slot: Slot, option: Option) -> tuple[float, list[int]]:
     """How much of an option's name the sentence says, and where. Words that call the tool itself count for little."""
     entry, score, places = draft.entry, 0.0, []
     own = entry.name_terms | entry.server_terms | {f"!{action}" for action in entry.actions}

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from deixis.route.bind.draft import Draft
-from deixis.route.bind.priors import is_file
+from deixis.route.bind.forms import as_object, as_url, is_file, may_be_path
 from deixis.route.entries import Slot
 from deixis.route.zones import zones
 
-_HOST = re.compile(r"(?:[\w-]+\.)+(?:[a-z]{2,3}|local|home|info)(?::\d+)?(?:/\S*)?|(?:localhost|[\d.]{7,15}):\d+\S*")
-_FILE = re.compile(r"[^*]*\.[A-Za-z]\w{0,7}|\.\w+|[\w.-]+/\S*")
+_OWNED = re.compile(r"([\w-]+)/([\w.-]+)([#!][0-9]{1,9}|)")
+_DOTTED = re.compile(r"([^\W\d][\w-]*)\.([^\W\d][\w-]*)()")
 
 Found = tuple[range, str]
 
@@ -26,7 +26,7 @@ def bind_literals(draft: Draft) -> None:
             [slot for slot in texts if role not in slot.roles],
         )
         found = [one for one in finder(draft) if draft.free(one[0])]
-        # Where another argument could be meant, as in "replace a.b in c.txt", the extractor decides.
+        # Where another argument could be meant, as in "replace a.b in c.txt", the matcher decides.
         rivals = [slot for slot in others if slot.param.required or slot.calling & draft.reading.terms]
         needed = sum(slot.param.required for slot in slots)
         plain = (
@@ -44,22 +44,32 @@ def bind_literals(draft: Draft) -> None:
 
 
 def _bind_mapping(draft: Draft) -> None:
-    """Each "name=value" goes to the one argument that is a free object."""
+    """A JSON object, or each "name=value", goes to the one argument that is a free object."""
     slots = [slot for slot in draft.entry.slots if slot.param.types == {"object"} and slot.key not in draft.values]
     pairs = [span for span in draft.reading.spans if re.fullmatch(r"[\w.-]+=[^=]+", span.value) and draft.free(span.at)]
-    if len(slots) == 1 and pairs and not slots[0].param.is_list:
+    written = [(span.at, found) for span in draft.reading.spans if (found := as_object(span.value)) is not None]
+    if len(slots) == len(written) == 1:
+        draft.give(slots[0], written[0][1], written[0][0])
+    elif len(slots) == 1 and pairs and not slots[0].param.is_list:
         draft.give(slots[0], dict(span.value.split("=") for span in pairs), (at for span in pairs for at in span.at))
 
 
 def _bind_pair(draft: Draft) -> None:
-    """ "acme/widgets" gives an owner and what follows it."""
+    """ "acme/widgets#12" gives an owner, what follows it and a number; "shop.orders" a database and a table."""
     for holder, held in pairwise(draft.entry.slots):
-        if "holder" in holder.roles and holder.key not in draft.values and held.key not in draft.values:
-            for span in sorted(draft.reading.spans, key=lambda span: ("." in span.value, -span.at.start)):
-                if span.kind in ("code", "quote") and (pair := re.fullmatch(r"([\w-]+)/([\w.-]+)", span.value)):
-                    draft.give(holder, pair[1], span.at)
-                    draft.give(held, pair[2], span.at)
-                    break
+        form = _OWNED if "holder" in holder.roles else _DOTTED if "catalog" in holder.roles else None
+        if not form or draft.values.keys() & {holder.key, held.key} or (form is _DOTTED and "table" not in held.roles):
+            continue
+        for span in sorted(draft.reading.spans, key=lambda span: ("." in span.value, -span.at.start)):
+            if span.kind in ("code", "quote") and draft.free(span.at) and (pair := form.fullmatch(span.value)):
+                numbered = next((s for s in draft.open_slots() if s.param.required and s.param.numeric), None)
+                if pair[3] and not numbered:
+                    continue
+                draft.give(holder, pair[1], span.at)
+                draft.give(held, pair[2], span.at)
+                if pair[3] and numbered:
+                    draft.give(numbered, int(pair[3][1:]), span.at)
+                break
 
 
 def _bind_local_zone(draft: Draft, slot: Slot) -> None:
@@ -101,14 +111,6 @@ def share(draft: Draft, slots: list[Slot], values: list[Found]) -> None:
         draft.give(slot, value, place)
 
 
-def as_url(words: str) -> str:
-    """A URL as it is, a host with a scheme added, or nothing."""
-    if "://" in words:
-        return words
-    scheme = "http" if re.match(r"localhost|[0-9]", words) else "https"
-    return f"{scheme}://{words}" if _HOST.fullmatch(words) else ""
-
-
 def _urls(draft: Draft) -> Iterator[Found]:
     return ((span.at, url) for span in draft.reading.spans if (url := as_url(span.value)))
 
@@ -119,8 +121,7 @@ def _emails(draft: Draft) -> Iterator[Found]:
 
 def _paths(draft: Draft) -> Iterator[Found]:
     for span in draft.reading.spans:
-        filelike = span.kind in ("code", "quote") and _FILE.fullmatch(span.value) and "=" not in span.value
-        if span.kind == "path" or filelike or (span.kind == "quote" and span.value.startswith(("/", "~/"))):
+        if span.kind == "path" or (span.kind in ("code", "quote") and may_be_path(span.value)):
             yield span.at, span.value
 
 

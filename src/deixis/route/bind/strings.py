@@ -1,91 +1,76 @@
 """Names and free text, which are always the user's own words."""
 
 import re
-from math import exp, log
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deixis.route.bind.draft import Draft
-from deixis.route.bind.extract import allowed, verbatim
-from deixis.route.bind.literals import as_url
+from deixis.route.bind.forms import as_object, as_url
 from deixis.route.entries import Slot
-
-_BEAM = 12
-
-
-class _Offer(NamedTuple):
-    slot: Slot
-    at: range  # empty for no value
-    share: float
+from deixis.route.read import Reading
 
 
-def string_slots(draft: Draft) -> list[Slot]:
-    """The open slots that take any string. One that is another way to name an inventory target is left alone."""
-    targets = [slot for slot in draft.entry.slots if slot.kinds]
-    return [
+def bind_lone_string(draft: Draft) -> None:
+    """The one quotation or name-like word left goes to the one string that is still needed."""
+    slots = [
         slot
         for slot in draft.open_slots()
-        if slot.param.textual and not slot.param.closed and not slot.kinds and "zone" not in slot.roles
-        if slot.param.required or not any(slot.parts[:1] == other.parts[:1] for other in targets)
+        if slot.param.required and slot.param.textual and not (slot.param.closed or slot.kinds or "zone" in slot.roles)
     ]
+    spans = [span for span in draft.reading.spans if draft.free(span.at)]
+    if len(slots) == len(spans) == 1 and (spans[0].kind == "quote" or not is_prose(slots[0])):
+        draft.guesses += 0.5 * give_words(draft, slots[0], spans[0].at)
+        draft.ragged = is_ragged(draft, spans[0].at)
 
 
-def worth_seeking(draft: Draft, slots: list[Slot]) -> list[Slot]:
-    """An optional value is only sought when the sentence names its slot, or holds something left to place."""
-    reading = draft.reading
-    loose = [at for at, token in enumerate(reading.tokens) if token.content and at not in draft.used]
-    spare = any(
-        not draft.explains(token) and not (token.known and token.stem in draft.usual)
-        for token in map(reading.tokens.__getitem__, loose)
+def stretches(draft: Draft, slot: Slot) -> NDArray[np.bool_]:
+    """First token × last token: which stretches can be this slot's value.
+
+    A value never cuts a word such as "web-01", takes a token in use, or hides a leading negation. Only a date, a
+    message or a search may hold "tomorrow".
+    """
+    command = "command" in slot.roles
+    acts = draft.entry.actions & draft.lexicon.groups["immediate"] - {"set"}
+    message = bool(slot.roles & {"text", "content"}) and not acts
+    reads = bool(draft.entry.actions) and draft.entry.actions <= draft.lexicon.groups["read"]
+    timely = not command and (message or reads or bool(slot.roles & {"date", "clock"}))
+    key = f"stretches {sorted(draft.used)} {timely} {command} {slot.param.is_list}"
+    if key not in draft.reading.notes:
+        draft.reading.notes[key] = _stretches(draft.reading, set(draft.used), timely, command, slot.param.is_list)
+    fine: NDArray[np.bool_] = draft.reading.notes[key]
+    return fine
+
+
+def _stretches(reading: Reading, barred: set[int], timely: bool, command: bool, many: bool) -> NDArray[np.bool_]:
+    tokens = reading.tokens
+    chunks = np.array([-1, *(token.chunk for token in tokens), -2])
+    verb = next((at for at, token in enumerate(tokens) if token.verb), 0)
+    barred.update(place.start for place in reading.cues.get("negation", ()) if place.start <= verb)
+    if not timely:
+        barred.update(at for place in reading.cues.get("later", ()) for at in place if tokens[at].kind != "quote")
+    blocked = np.cumsum([0, *(at in barred for at in range(len(tokens)))])
+    opens = (chunks[1:-1] != chunks[:-2]) & np.array([token.kind != "mark" for token in tokens])
+    if command:  # nor does a command begin with its own option
+        opens[[span.at.start for span in reading.spans if span.value.startswith("-")]] = False
+    return np.asarray(
+        np.triu(opens[:, None] & (chunks[1:-1] != chunks[2:]) & (blocked[1:] == blocked[:-1, None])), bool
     )
-    spare = (
-        spare
-        or any(draft.free(span.at) for span in reading.spans)
-        or any(
-            at and reading.tokens[at - 1].terms & (slot.calling - draft.entry.name_terms)
-            for slot in slots
-            for at in loose
-        )
-    )
-    # An optional comment would take any words at all, so it must be announced.
-    set_apart = any(token.kind == "quote" or token.text == ":" for token in reading.tokens)
-    if not set_apart and draft.entry.actions.isdisjoint(draft.lexicon.groups["read"] | {"wait"}):
-        slots = [
-            s
-            for s in slots
-            if s.param.required or not is_prose(s) or s.calling & reading.terms or reading.has("naming")
-        ]
-    likely = [slot for slot in slots if not slot.param.required and spare and any(True for _ in draft.anchors(slot))]
-    others = [slot for slot in slots if not slot.param.required and slot not in likely and spare]
-    return [slot for slot in slots if slot.param.required and reading.tokens] + (likely + others)[: max(len(likely), 3)]
 
 
-def bind_strings(draft: Draft) -> None:
-    """The slots share out the sentence: the likeliest set of values that do not overlap wins."""
-    rivals = string_slots(draft)
-    if not draft.extractor or not (slots := worth_seeking(draft, rivals)):
-        return
-    beam: list[tuple[float, tuple[_Offer, ...]]] = [(0.0, ())]
-    for slot, scores in zip(slots, draft.extractor.scores(draft, slots, rivals), strict=True):
-        offers = _offers(draft, slot, scores)
-        grown = [
-            (total + log(offer.share), (*taken, offer))
-            for total, taken in beam
-            for offer in offers
-            if not any(one.at.start < offer.at.stop and offer.at.start < one.at.stop for one in taken)
-        ]
-        beam = sorted(grown, key=lambda state: -state[0])[:_BEAM]
-    for offer in sorted(beam[0][1], key=lambda offer: offer.slot.param.is_list):  # a list takes what is left
-        if offer.at and give_words(draft, offer.slot, offer.at):
-            draft.guesses += -2 * log(offer.share)
-        elif not offer.slot.param.required:
-            draft.passed_over = max(draft.passed_over, 1 - offer.share)
-    draft.ragged = any(offer.slot.key in draft.values and _is_ragged(draft, offer.at) for offer in beam[0][1])
-    _place_leftover(draft)
+def verbatim(reading: Reading, places: range) -> str:
+    """The words as typed, with the signs that cling to them; a lone quotation without its marks."""
+    if span := next((span for span in reading.spans if span.at == places), None):
+        return span.value
+    text, tokens = reading.text, reading.tokens
+    start, end = tokens[places[0]].start, tokens[places[-1]].end
+    floor = tokens[places[0] - 1].end if places[0] else 0
+    ceiling = tokens[places[-1] + 1].start if places[-1] + 1 < len(tokens) else len(text)
+    before = re.search(r"(?<=\s)[^\s'’]*$", text[floor:start])
+    return (before[0] if before else "") + text[start:end] + text[end:ceiling].rstrip(" '’")
 
 
-def _is_ragged(draft: Draft, places: range) -> bool:
+def is_ragged(draft: Draft, places: range) -> bool:
     """Whether a word that nothing accounts for touches the value, which may then be cut short."""
     tokens = draft.reading.tokens
     for side in (range(places.start - 1, -1, -1), range(places.stop, len(tokens))):
@@ -95,61 +80,16 @@ def _is_ragged(draft: Draft, places: range) -> bool:
     return False
 
 
-def _place_leftover(draft: Draft) -> None:
-    """One name-like word left over goes to the one optional slot for a name or an id."""
-    mentioned = {at for mention in draft.reading.mentions for at in mention.at}
-    spans = [
-        s
-        for s in draft.reading.spans
-        if s.kind in ("code", "quote") and draft.free(s.at) and mentioned.isdisjoint(s.at)
-    ]
-    slots = [slot for slot in string_slots(draft) if slot.words[-1:] in (("name",), ("id",))]
-    targeted = all(slot.key in draft.values for slot in draft.entry.slots if slot.kinds)
-    if (
-        len(spans) == len(slots) == 1
-        and targeted
-        and not all(draft.explains(draft.reading.tokens[at]) for at in spans[0].at)
-    ):
-        draft.guesses += 0.5 * give_words(draft, slots[0], spans[0].at)
-
-
-def _offers(draft: Draft, slot: Slot, scores: np.ndarray) -> list[_Offer]:
-    """The few likeliest stretches that the slot accepts, and no value at all."""
-    flat = (scores + allowed(draft, slot)).ravel()
-    top = max(float(flat.max()), 0)
-    shares = np.exp(flat - top)
-    total = float(shares.sum()) + exp(-top)
-    offers = []
-    for at in np.argsort(-flat)[:4].tolist():
-        first, last = divmod(at, len(scores))
-        share, places = float(shares[at]) / total, range(first, last + 1)
-        if share > (0.04 if slot.param.required else 0.2) and _matches(slot, verbatim(draft.reading, places)):
-            offers.append(_Offer(slot, places, share))
-    return [*offers, _Offer(slot, range(0), max(exp(-top) / total, 0.02))]
-
-
 def is_prose(slot: Slot) -> bool:
     return bool(slot.roles & {"text", "command"}) and "name" not in slot.words[-1:] and not slot.param.pattern
 
 
-def _whole_list(draft: Draft, places: range) -> range:
-    """A list goes on for as long as a comma or an "and" brings one more plain word."""
-    tokens, stop = draft.reading.tokens, places.stop
-    while stop + 1 < len(tokens) and (
-        tokens[stop].text == "," or tokens[stop].text in draft.reading.language.small["conjunction"]
-    ):
-        more = tokens[stop + 1]
-        alone = stop + 2 == len(tokens) or not tokens[stop + 2].content
-        if not (more.content and alone and not more.verb and draft.free([stop + 1]) and not draft.explains(more)):
-            break
-        stop += 2
-    return range(places.start, stop)
-
-
 def give_words(draft: Draft, slot: Slot, places: range) -> bool:
-    places = _whole_list(draft, places) if slot.param.is_list else places
     value = verbatim(draft.reading, places)
-    if not value or not _matches(slot, value):
+    if "object" in slot.param.types and (found := as_object(value)) is not None:
+        draft.give(slot, found, places)
+        return True
+    if not value or not slot.param.textual or not accepts(slot, value):
         return False
     if "url" in slot.roles:
         value = as_url(value) or value
@@ -165,16 +105,8 @@ def give_words(draft: Draft, slot: Slot, places: range) -> bool:
     return True
 
 
-def _matches(slot: Slot, value: str) -> bool:
-    if "url" in slot.roles and not re.search(r"[\d_./-]", value):
-        return False
-    if (
-        slot.words[-1:] == ("id",)
-        and slot.about.isdisjoint({"name", "#name"})
-        and not re.search(r"[\d_.:/-]|[A-Z]{2}", value)
-    ):
-        return False  # a word is not an id
-    if slot.roles & {"duration", "count"} and not slot.param.required and not re.search(r"\d", value):
+def accepts(slot: Slot, value: str) -> bool:
+    if slot.words[-1:] == ("url",) and not re.search(r"[\d_./-]", value):
         return False
     try:
         return not slot.param.pattern or len(slot.param.pattern) > 200 or bool(re.search(slot.param.pattern, value))

@@ -115,7 +115,8 @@ class HomeProfile:
         draft.origins |= dict.fromkeys(one.amounts.values, Origin("sentence", draft.reading.said(one.amounts.used)))
         draft.used |= one.amounts.used | one.aim.used | one.prose
         draft.prose |= one.prose
-        draft.out_of_range = one.amounts.out_of_range
+        if one.amounts.out_of_range:
+            draft.beyond[next(iter(skill.takes), "")] = one.amounts.out_of_range
         if any(one is meant for meant in found):
             draft.used |= {*heard.main} - {*one.strays, *one.aim.unmet, *heard.exception} - heard.counted - heard.later
         _target(draft, heard, one)

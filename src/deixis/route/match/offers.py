@@ -1,0 +1,68 @@
+"""The values that a slot may take from a sentence, and the code that makes each."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deixis.route.bind.amounts import fits, give_amount, give_series
+from deixis.route.bind.draft import Draft
+from deixis.route.bind.strings import give_words, stretches
+from deixis.route.entries import Slot
+from deixis.route.match.layout import Choice, Layout
+
+
+def hull(places: list[int]) -> range:
+    return range(min(places), max(places) + 1) if places else range(0)
+
+
+def keep_firm(draft: Draft, ruled: Draft, layout: Layout) -> None:
+    """Take from the rules what no pointer can say: a time zone, two values in one word, a value with no words."""
+    heard = {slot.key for slot in layout.slots}
+    for slot in draft.open_slots():
+        if slot.key in ruled.values:
+            places = ruled.places[slot.key]
+            shared = any(key != slot.key and other == places for key, other in ruled.places.items())
+            if not places or shared or "zone" in slot.roles or (slot.key not in heard and not slot.param.textual):
+                draft.adopt(ruled, slot)
+
+
+def is_open(draft: Draft, slot: Slot) -> bool:
+    return not (slot.kinds or "zone" in slot.roles or slot.key in draft.values or slot.key in draft.missing)
+
+
+def allowed_stretches(draft: Draft, ruled: Draft, layout: Layout, row: int) -> NDArray[np.bool_]:
+    """First token × last token."""
+    slot, size = layout.slots[row], len(draft.reading.tokens)
+    worded = slot.param.textual and not slot.param.closed
+    fine = stretches(draft, slot).copy() if worded else np.zeros((size, size), bool)
+    for quantity, _ in fits(draft, slot):
+        fine[quantity.at.start, quantity.at[-1]] = True
+    for span in draft.reading.spans if "object" in slot.param.types else ():
+        fine[span.at.start, span.at[-1]] |= span.value.startswith("{") and draft.free(span.at)
+    if places := ruled.places.get(slot.key):
+        value = ruled.values[slot.key]
+        listed = any(choice.slot == row and value in (choice.value, [choice.value]) for choice in layout.choices)
+        fine[min(places), max(places)] |= not listed and draft.free(places)
+    return fine
+
+
+def is_allowed(choice: Choice, slot: Slot, ruled: Draft) -> bool:
+    """A flag that overrides a safeguard needs that very word."""
+    return not (choice.value is True and "forcing" in slot.roles) or ruled.values.get(slot.key) is True
+
+
+def give_stretch(draft: Draft, ruled: Draft, slot: Slot, places: range) -> None:
+    if places == hull(ruled.places.get(slot.key, [])):
+        draft.adopt(ruled, slot)
+    elif quantity := next((one for one, _ in fits(draft, slot) if one.at == places), None):
+        if not give_series(draft, slot):
+            give_amount(draft, slot, quantity)
+    else:
+        give_words(draft, slot, places)
+
+
+def give_choice(draft: Draft, ruled: Draft, slot: Slot, choice: Choice, cues: list[int]) -> None:
+    chosen = ruled.values.get(slot.key)
+    if chosen == choice.value or (isinstance(chosen, list) and choice.value in chosen):
+        draft.adopt(ruled, slot)
+    else:
+        draft.give(slot, choice.value, cues)
