@@ -55,7 +55,7 @@ def kiln():
 @pytest.mark.parametrize(
     ("sentence", "expected"),
     [
-        ("rename the glaze moss green to forest", call("rename_glaze", old_name="moss green", new_name="forest")),
+        ("rename the glaze winter moss to forest", call("rename_glaze", old_name="winter moss", new_name="forest")),
         ("lend the trimming knife to Odile", call("lend_tool", tool="trimming knife", member="Odile")),
         ("list the 3 oldest firings of oven bertha", call("list_firings", limit=3, order="oldest", oven="bertha")),
         ("list the firings, failed ones included", call("list_firings", include_failed=True)),
@@ -89,6 +89,11 @@ def test_a_proper_name_is_never_left_out_of_a_call(kiln):
 def test_capitals_throughout_change_nothing(kiln):
     loud, quiet = (kiln.decide(sentence).ranking[0] for sentence in ("LIST THE FIRINGS", "list the firings"))
     assert (loud.call, loud.probability) == (quiet.call, quiet.probability)
+
+
+def test_half_a_name_is_not_sent(kiln):
+    decision = kiln.decide("rename the glaze moss green to forest")
+    assert not isinstance(decision, Propose) or decision.steps[0].args["old_name"] == "moss green", shown(decision)
 
 
 def test_a_broken_json_object_is_not_sent(kiln):

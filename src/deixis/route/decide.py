@@ -8,6 +8,7 @@ from typing import Any
 from deixis.route import guards
 from deixis.route.bind.draft import Draft
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Propose, Reason
+from deixis.route.entries import Slot
 from deixis.route.evidence import Evidence
 from deixis.route.index import Index, outline
 from deixis.route.rank import Ranked, Ranker, Ranking
@@ -24,6 +25,7 @@ class Thresholds:
     offer: float = 0.05  # below this, a tool is not worth a question
     early: float = 0.87  # the sureness at which a ranker spares the costlier ones
     early_tool: float = 0.93  # or the probability, when the call is incomplete or refused
+    early_plain: tuple[float, float] = (0.82, 0.85)  # both, with no free text to fill and every word explained
 
     def with_caution(self, caution: float) -> "Thresholds":
         """From -1, the boldest, to 1, which always asks."""
@@ -74,12 +76,15 @@ class Decider:
     def _is_settled(self, ranking: Ranking) -> bool:
         """Whether a costlier ranker has nothing to add: the call is sure, or its tool is and it cannot run."""
         best = ranking.candidates[0]
-        draft = best.evidence.draft
+        draft, limits = best.evidence.draft, self.thresholds
         if _needs_the_matcher(best.evidence):
             return False
-        return ranking.sureness >= self.thresholds.early or (
-            best.probability >= self.thresholds.early_tool
-            and bool(draft.missing or self.refusal(draft, self.index.risk(draft.entry, draft.args)))
+        risk = self.index.risk(draft.entry, draft.args)
+        # Examples explain almost any word, so with them a sentence is never plain.
+        plain = not (_worded(draft) or best.evidence.unexplained or draft.entry.tool.id in self.index.habits)
+        sure, likely = limits.early_plain if plain else (limits.early, limits.early_tool)
+        return ranking.sureness >= sure or (
+            best.probability >= likely and bool(draft.missing or self.refusal(draft, risk))
         )
 
     def _better_fits(self, ranking: Ranking) -> list[int]:
@@ -148,12 +153,15 @@ class Decider:
         return AskWhich(**common, candidates=(best, *rivals), for_notes=remote)
 
 
+def _worded(draft: Draft) -> list[Slot]:
+    return [slot for slot in draft.entry.slots if slot.param.textual and not (slot.kinds or slot.param.closed)]
+
+
 def _needs_the_matcher(evidence: Evidence) -> bool:
     """Whether the rules may have missed a value: an argument that takes any words is open, and words are left."""
     draft = evidence.draft
-    worded = [slot for slot in draft.entry.slots if slot.param.textual and not (slot.kinds or slot.param.closed)]
     left = bool(evidence.unexplained or evidence.dropped)
-    return any(slot.key in draft.missing or (left and slot.key not in draft.values) for slot in worded)
+    return any(slot.key in draft.missing or (left and slot.key not in draft.values) for slot in _worded(draft))
 
 
 def _lacks_only_a_target(evidence: Evidence) -> bool:

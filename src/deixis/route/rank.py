@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from deixis.route.bind.draft import Draft
 from deixis.route.evidence import BINDING, MATCHER, SENTENCE, Evidence, sentence_features
 from deixis.route.network import Fed, Network
 from deixis.route.signals import Matrix, Query, Signal, softmax
@@ -58,13 +59,21 @@ def candidate_rows(scores: Matrix, evidence: Sequence[Evidence], table_size: int
     return np.hstack([own, own - rival, np.broadcast_to(sentence, (len(own), len(sentence)))])
 
 
+def _do_the_same(one: Draft, other: Draft) -> bool:
+    """Two facets of a tool with the same values; or setting a level, and turning on at that level."""
+    if one.values != other.values or one.entry.tool.server != other.entry.tool.server:
+        return False
+    levelled = any(slot.param.numeric and slot.key in one.values for slot in one.entry.slots)
+    paired = {one.entry.actions, other.entry.actions} == {frozenset({"set"}), frozenset({"turn_on"})}
+    return one.entry.tool is other.entry.tool or (levelled and paired and not (one.missing or other.missing))
+
+
 def merged(candidates: Iterable[Ranked]) -> list[Ranked]:
-    """Best first. Two facets of a tool that come to the same call are one candidate."""
+    """Best first. Two that come to the same thing are one candidate."""
     kept: list[Ranked] = []
     for one in sorted(candidates, key=lambda one: -one.probability):
-        draft = one.evidence.draft
         for at, other in enumerate(kept):
-            if other.evidence.draft.entry.tool is draft.entry.tool and other.evidence.draft.values == draft.values:
+            if _do_the_same(one.evidence.draft, other.evidence.draft):
                 kept[at] = replace(other, probability=other.probability + one.probability)
                 break
         else:
