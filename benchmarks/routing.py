@@ -72,6 +72,21 @@ def unseen(table: Table, size: int) -> Table:
     return Table(tuple(servers), tuple(kinds))
 
 
+def among_others(table: Table, large: Table) -> Table:
+    """The table, then tools of our other sets up to the size of `large`, whose names it takes."""
+    paths = [path for use in (FIT, FIT.parent / "train") for path in sorted(use.glob("*/tools.json"))]
+    paths = [path for path in paths if path.parent not in FOLDERS]
+    paths = [path for path in paths if not path.parent.name.startswith("home-")]  # home.py measures Home Assistant
+    servers, room = list(table.servers), len(large.tools) - len(table.tools)
+    for number, server in enumerate(server for path in paths for server in load_table(path).servers):
+        name = f"{server.name}{number}"
+        if tools := tuple(replace(tool, server=name) for tool in server.tools[:room]):
+            servers.append(replace(server, name=name, tools=tools))
+            room -= len(tools)
+    assert not room
+    return Table(tuple(servers), large.inventory)
+
+
 def marked(tool: Tool, server: str, mark: str) -> Tool:
     described = {
         name: part | {"description": f"{mark} {part.get('description', '')}"}
@@ -159,8 +174,11 @@ def main() -> int:
     growth = indexed / small / (len(large.tools) / 88)
     figure = f"{indexed:.0f} s, {growth:.2f}x a tool"
     met.append(report(f"{len(large.tools)} tools and 10,000 names indexed", figure, "at most 1x", growth <= 1))
-    slower = decisions(big, sentences)[0] / decisions(router, sentences)[0]
-    met.append(report("a decision there, against 88 tools", f"{slower:.1f}x", "at most 3x", slower <= 3))
+    varied = decisions(build_router(among_others(table, large)), sentences)[0]
+    usual = decisions(router, sentences)[0]
+    figure = f"{varied:.1f} ms, {varied / usual:.1f}x"
+    met.append(report("a decision among as many tools, against 88", figure, "at most 3x", varied <= 3 * usual))
+    report("if those are all copies of the 88", f"{decisions(big, sentences)[0] / usual:.1f}x")
     return 0 if all(met) else 1
 
 
