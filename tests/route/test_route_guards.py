@@ -349,3 +349,40 @@ class TestSeveralOrders:
     )
     def test_twins(self, router, sentence, expected):
         assert_calls(router, sentence, expected)
+
+
+class TestAsides:
+    """Words that look like a negation, a question or a delay around a plain order."""
+
+    @pytest.mark.parametrize(
+        "sentence",
+        [
+            "why don't you stop web-01",
+            "don't hesitate to stop web-01",
+            "tu pourrais pas arrêter web-01 ?",
+            "arrête web-01 si ça ne t'ennuie pas",
+            "we move out tomorrow, stop web-01 now",
+            "I've finished so stop web-01",
+        ],
+    )
+    def test_the_order_runs(self, demo, sentence):
+        assert_calls(demo, sentence, call("stop_vm", vm="web-01"))
+
+    @pytest.mark.parametrize(
+        "sentence",
+        [
+            "why don't you stop web-01 tomorrow",
+            "no worries, don't stop web-01",
+            "tu peux pas arrêter web-01",
+            "we move out tomorrow, stop web-01",
+            "start db-01 now, stop web-01 tonight",
+            "stop web-01 at nightfall",
+            "arrête web-01 en fin de soirée",
+        ],
+    )
+    def test_the_guards_still_hold(self, demo, sentence):
+        assert_no_call(demo, sentence)
+
+    def test_two_terse_orders_are_a_plan(self, demo):
+        steps = call("turn_off_light", light="office"), call("turn_on_light", light="kitchen")
+        assert_calls(demo, "office light off, kitchen light on", *steps)

@@ -22,6 +22,8 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
     tokens, small = reading.tokens, reading.language.small
     whole = {at for one in reading.quantities for at in one.at} | {at for span in reading.spans for at in span.at}
     whole |= {at for m in reading.mentions if m.quality >= WHOLE for at in range(m.at[0], m.at[-1])}
+    whole |= {place[-1] for place in reading.cues.get("pair", ())}
+    aside = {at for place in reading.cues.get("aside", ()) for at in place}
     pieces: list[tuple[range, bool]] = []
     start, joined = 0, False
     for at in range(len(tokens) + 1):
@@ -29,7 +31,7 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
         if at == len(tokens) or (
             at not in whole and (joins or (tokens[at].kind == "mark" and tokens[at].text in ",;."))
         ):
-            if any(token.content or token.actions for token in tokens[start:at]):
+            if any((tokens[one].content or tokens[one].actions) and one not in aside for one in range(start, at)):
                 pieces.append((range(start, at), joined))
                 joined = False
             start, joined = at + 1, joined or joins
@@ -44,7 +46,10 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
     targets |= {at for span in reading.spans if span.kind != "quote" for at in span.at}
     found = []
     for number, (piece, joined) in enumerate(pieces):
-        text, ordered = reading.said(piece), _has_verb(reading, piece)
+        last = tokens[piece[-1]]  # "hall off, porch on"
+        terse = bool(targets.intersection(piece) and last.function and last.actions & {"turn_on", "turn_off"})
+        own = range(next(at for at in piece if at not in aside), piece.stop)
+        text, ordered = reading.said(own), terse or _has_verb(reading, piece)
         if listing and targets.intersection(piece):
             earlier = (other for other, _ in reversed(pieces[:number]) if _head(reading, other, targets))
             if not _acts(reading, piece, targets) and (head := next(earlier, None)):

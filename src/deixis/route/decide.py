@@ -20,6 +20,7 @@ from deixis.table.model import Risk
 @dataclass(frozen=True)
 class Thresholds:
     call: tuple[float, ...] = (0.8, 0.8, 0.81, 0.82)  # the sureness that a call needs, by its risk
+    leeway: float = 0.3  # a call with no free text may be this much more doubtful
     least: float = 0.4  # and the probability; two tools that do the same share theirs
     clear: float = 0.55  # the probability at which a tool is taken as meant, and only its arguments asked for
     offer: float = 0.05  # below this, a tool is not worth a question
@@ -120,13 +121,20 @@ class Decider:
         habits = self.index.habits.get(evidence.draft.entry.tool.id, frozenset())
         return guards.doubt(evidence, risk, habits, self.index.entries)
 
+    def _needed(self, best: Candidate, evidence: Evidence) -> float:
+        """Sureness runs low for a likely tool whose values are all the inventory's, options or numbers."""
+        needed, draft = self.thresholds.call[best.risk], evidence.draft
+        closed = best.probability >= 0.85 and not any(slot.key in draft.values for slot in _worded(draft))
+        return needed - self.thresholds.leeway * max(1 - needed, 0) * closed
+
     def _conclude(self, reading: Reading, ranking: Ranking, shortlist: tuple[Candidate, ...]) -> Decision:
         common: dict[str, Any] = {"text": reading.text, "language": reading.language.code, "ranking": shortlist}
         best, evidence, limits = shortlist[0], ranking.candidates[0].evidence, self.thresholds
         draft = evidence.draft
         # A refused order, or one with no target, rightly makes "no tool" likely: its tool need only lead the others.
         leads = best.probability > 0.7 * (1 - ranking.none)
-        likely = best.probability >= limits.offer
+        chatter = best.risk != Risk.READ and bool(evidence.unexplained) and not reading.cues
+        likely = best.probability >= limits.offer * (1 + chatter)
         untargeted = leads and _lacks_only_a_target(evidence)
         refused = self.refusal(draft, best.risk) if likely or leads else None
         if refused and (likely or refused[0] != Reason.OUT_OF_RANGE or not evidence.unexplained):
@@ -136,7 +144,7 @@ class Decider:
         if draft.missing:
             clear = best.probability >= limits.clear or untargeted
         else:
-            clear = best.probability >= limits.least and ranking.sureness >= limits.call[best.risk]
+            clear = best.probability >= limits.least and ranking.sureness >= self._needed(best, evidence)
             clear = clear or (
                 draft.bulk and leads and not evidence.unexplained
             )  # it is confirmed, with its scope, in any case

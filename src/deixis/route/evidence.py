@@ -49,7 +49,7 @@ def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
     reading, tokens, lexicon = draft.reading, draft.reading.tokens, draft.lexicon
     counted = {at for quantity in reading.quantities for at in quantity.at}
     content = [at for at, token in enumerate(tokens) if token.content and not token.follows]
-    counted |= {at for place in reading.cues.get("remember", ()) for at in place}
+    counted |= {at for cue in ("remember", "aside") for place in reading.cues.get(cue, ()) for at in place}
     foreign = [at for at in content if at not in draft.used and at not in counted and not draft.explains(tokens[at])]
     customary = [tokens[at] for at in foreign if tokens[at].terms & usual]
     left = [at for at in foreign if not tokens[at].terms & usual]

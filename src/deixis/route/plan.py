@@ -123,6 +123,10 @@ def _takes_it_all(whole: Outcome, parts: list[Clause]) -> bool:
     draft, tokens = evidence.draft, evidence.draft.reading.tokens
     if evidence.dropped or evidence.unexplained or not any(part.joined for part in parts) or _lists_targets(draft):
         return False
+    devices = draft.lexicon.groups["devices"]
+    ends = [tokens[part.at[-1]].things & devices for part in parts if part.at[-1] not in draft.used]
+    if len(ends) == len(parts) and all(ends) and len(set(ends)) > 1:
+        return False  # "the TV and its backlight", although the backlight's tool speaks of the TV
     if any(part.joined and tokens[part.at.start].verb and part.at.start in draft.prose for part in parts):
         return False  # free text must not swallow the next order
     later = [at for part in parts[1:] for at in part.at if tokens[at].content]

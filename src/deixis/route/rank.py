@@ -9,6 +9,7 @@ from deixis.route.bind.draft import Draft
 from deixis.route.evidence import BINDING, MATCHER, SENTENCE, Evidence, sentence_features
 from deixis.route.network import Fed, Network
 from deixis.route.signals import Matrix, Query, Signal, softmax
+from deixis.table.model import Json
 
 _FAR = 4.5  # in log-odds
 RIVALRY = ("probability", "none", "second", "twins", "second_complete", "same_values", "same_server")
@@ -59,9 +60,17 @@ def candidate_rows(scores: Matrix, evidence: Sequence[Evidence], table_size: int
     return np.hstack([own, own - rival, np.broadcast_to(sentence, (len(own), len(sentence)))])
 
 
+def _telling(draft: Draft) -> Json:
+    """The values that differ from the tool's defaults."""
+    defaults = {
+        s.key: False if s.param.default is None and not s.param.required else s.param.default for s in draft.entry.slots
+    }
+    return {key: value for key, value in draft.values.items() if repr(value) != repr(defaults.get(key))}
+
+
 def _do_the_same(one: Draft, other: Draft) -> bool:
     """Two facets of a tool with the same values; or setting a level, and turning on at that level."""
-    if one.values != other.values or one.entry.tool.server != other.entry.tool.server:
+    if _telling(one) != _telling(other) or one.entry.tool.server != other.entry.tool.server:
         return False
     levelled = any(slot.param.numeric and slot.key in one.values for slot in one.entry.slots)
     paired = {one.entry.actions, other.entry.actions} == {frozenset({"set"}), frozenset({"turn_on"})}

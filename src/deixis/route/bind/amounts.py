@@ -104,7 +104,9 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
     small = reading.language.small
     compares = any(reading.word(quantity.at.stop + ahead) in small["more"] | small["less"] for ahead in (0, 1))
     if _is_step(draft, slot):
-        if not (moves or anchored or said or quantity.marker == "by") and "set" in reading.verbs:
+        if not (moves or anchored or said or quantity.marker == "by") and (
+            "set" in reading.verbs or not (reading.verbs or reading.hints or compares)
+        ):
             return _NEVER
         if (quantity.marker == "to" or quantity.vague) and quantity.unit != "notch" and wanted != "duration":
             return _NEVER
