@@ -363,6 +363,9 @@ class TestAsides:
             "arrête web-01 si ça ne t'ennuie pas",
             "we move out tomorrow, stop web-01 now",
             "I've finished so stop web-01",
+            "would you mind stopping web-01?",
+            "stop web-01, not web-02",
+            "n'oublie surtout pas d'arrêter web-01",
         ],
     )
     def test_the_order_runs(self, demo, sentence):
@@ -377,6 +380,8 @@ class TestAsides:
             "we move out tomorrow, stop web-01",
             "start db-01 now, stop web-01 tonight",
             "stop web-01 at nightfall",
+            "je te défends d'arrêter web-01",
+            "turn off the lights, not the kitchen",
             "arrête web-01 en fin de soirée",
         ],
     )

@@ -96,6 +96,11 @@ def test_half_a_name_is_not_sent(kiln):
     assert not isinstance(decision, Propose) or decision.steps[0].args["old_name"] == "moss green", shown(decision)
 
 
+def test_an_option_that_is_ruled_out_is_not_chosen(kiln):
+    decision = kiln.decide("list the firings in order oldest, not newest")
+    assert decision.ranking[0].args.get("order") == "oldest", shown(decision)
+
+
 def test_a_broken_json_object_is_not_sent(kiln):
     decision = kiln.decide('insert {"cone": six} into the glazes collection')
     assert not isinstance(decision, Propose), shown(decision)

@@ -23,11 +23,12 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
     whole = {at for one in reading.quantities for at in one.at} | {at for span in reading.spans for at in span.at}
     whole |= {at for m in reading.mentions if m.quality >= WHOLE for at in range(m.at[0], m.at[-1])}
     whole |= {place[-1] for place in reading.cues.get("pair", ())}
+    also = {at for place in reading.cues.get("also", ()) for at in place}
     aside = {at for place in reading.cues.get("aside", ()) for at in place}
     pieces: list[tuple[range, bool]] = []
     start, joined = 0, False
     for at in range(len(tokens) + 1):
-        joins = reading.word(at) in small["conjunction"]
+        joins = reading.word(at) in small["conjunction"] or at in also
         if at == len(tokens) or (
             at not in whole and (joins or (tokens[at].kind == "mark" and tokens[at].text in ",;."))
         ):

@@ -148,7 +148,7 @@ class Decider:
             clear = clear or (
                 draft.bulk and leads and not evidence.unexplained
             )  # it is confirmed, with its scope, in any case
-        if clear and not self.doubt(evidence, best.risk):
+        if clear and not _is_torn(ranking) and not self.doubt(evidence, best.risk):
             return settled(best, draft, **common)
         rivals = [
             one
@@ -159,6 +159,15 @@ class Decider:
         if remote and "howto" in reading.cues:
             return Abstain(**common, reason=Reason.QUESTION)
         return AskWhich(**common, candidates=(best, *rivals), for_notes=remote)
+
+
+def _is_torn(ranking: Ranking) -> bool:
+    """Whether the runner-up does the opposite, and is nearly as likely."""
+    best, *others = ranking.candidates
+    draft = best.evidence.draft
+    opposite = frozenset().union(*(draft.lexicon.opposites.get(action, ()) for action in draft.entry.actions))
+    close = (one.evidence.draft for one in others if one.probability > 0.4 * best.probability)
+    return not draft.missing and any(one.entry.actions & opposite for one in close)
 
 
 def _worded(draft: Draft) -> list[Slot]:

@@ -103,6 +103,7 @@ def doubt(evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Seque
         draft.unsure
         or evidence.dropped
         or _drops_a_proper_name(evidence)
+        or any(at in draft.used - draft.prose for place in reading.cues.get("contrast", ()) for at in place)
         or _standing(draft, "negation", habits)
         or _standing(draft, "exception", habits)
     ):
@@ -119,6 +120,8 @@ def doubt(evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Seque
         return False
     ordered = "order" in reading.cues or "remember" in reading.cues
     if _standing(draft, "later", habits) or _standing(draft, "howto", habits):
+        return True
+    if _standing(draft, "past", habits) and not ordered and "polite" not in reading.cues:
         return True
     if (
         any(_standing(draft, cue, habits) for cue in ("question", "statement"))

@@ -53,6 +53,8 @@ def decide_sentence(decider: Decider, reading: Reading, context: Context, explai
         "language": reading.language.code,
         "ranking": whole.decision.ranking,
     }
+    if len(steps) > 1 and not unclear and _splits_one_call(whole, steps, parts, reading):
+        return AskWhich(**common, candidates=whole.decision.ranking[:1])
     if len(steps) > 1 and not unclear:
         return Propose(**common, steps=steps)
     if not unclear or (isinstance(whole.decision, Abstain) and not steps):
@@ -97,7 +99,18 @@ def _plain_plan(
         return None  # one of its values may hold the "and"
     if len(steps := apart()[-1].steps) < 2 or not all(isinstance(one.outcome.decision, Propose) for one in apart()):
         return None
+    if _splits_one_call(whole, steps, parts, reading):
+        return None
     return Propose(text=reading.text, language=reading.language.code, ranking=whole.decision.ranking, steps=steps)
+
+
+def _splits_one_call(whole: Outcome, steps: tuple[Candidate, ...], parts: list[Clause], reading: Reading) -> bool:
+    """Whether "group A and B" would create one thing twice."""
+    if not whole.best or any(reading.tokens[at].verb for part in parts[1:] for at in part.at):
+        return False
+    entry = whole.best.evidence.draft.entry
+    lists = any(slot.param.is_list and slot.param.required for slot in entry.slots)
+    return lists and "create" in entry.actions and all(step.tool == entry.tool.id for step in steps)
 
 
 def _one_at_a_time(whole: Decision, detail: str) -> Abstain:

@@ -87,11 +87,18 @@ class Reader:
         for token in (token for token in tokens if token.kind == "url"):
             site = re.sub(r"^(\w+://)?(www\.)?|[.:/].*", "", token.text.partition("://")[2] or token.text)
             token.terms = frozenset({"#url"}).union(*(part.terms for part in self.lexicon.analyse(site)))
-        kinds = [self.names.kind_terms[mention.kind] for mention in mentions if mention.opaque]
         cues = _cues(tokens, language, opaque, counted, spans)
+        quiet = self._quiet(tokens, mentions, cues)
+        for at in quiet:
+            one = tokens[at]
+            tokens[at] = Token(one.text, one.kind, one.start, one.end, one.chunk, function=True, known=True)
+        mentions = [mention for mention in mentions if quiet.isdisjoint(mention.at)]
+        spans = [span for span in spans if quiet.isdisjoint(span.at)]
+        kinds = [self.names.kind_terms[mention.kind] for mention in mentions if mention.opaque]
         plain, places = self._plain(text, tokens, mentions, language)
         verb = next((at for at, token in enumerate(tokens) if not token.function), 0)
-        if "polite" in cues and "question" not in cues and tokens[verb].verb and len(tokens) <= 12:
+        framed = 0 in quiet and (tokens[verb].verb or tokens[verb].past)
+        if framed or ("polite" in cues and "question" not in cues and tokens[verb].verb and len(tokens) <= 12):
             cut = places[verb].start  # "could you…?" is an order
             plain, places = plain[cut:].rstrip(" ?"), [range(one.start - cut, one.stop - cut) for one in places]
         return Reading(
@@ -101,6 +108,28 @@ class Reader:
             frozenset(action for token in tokens if not token.verb and not token.follows for action in token.actions),
             frozenset().union(*(token.terms for token in tokens), *kinds),
         )  # fmt: skip
+
+    def _quiet(self, tokens: list[Token], mentions: list[Mention], cues: dict[str, list[range]]) -> set[int]:
+        """The words that must not count: an aside that names nothing, and the Y of "X, not Y".
+        When rooms or "all" are spoken of, Y may be a part of X, so it is an exception.
+        """
+        named = {at for mention in mentions if mention.quality >= WHOLE for at in mention.at}
+        things = self.lexicon.groups["devices"] | self.lexicon.groups["everyday"] | self.lexicon.rooms
+        asides = [
+            place
+            for place in cues.get("aside", ())
+            if named.isdisjoint(place) and not any(tokens[at].things & things for at in place)
+        ]
+        for place in cues.get("remember", ()):  # unless it is a reminder
+            if any(one.actions & self.lexicon.groups["immediate"] for one in tokens[place.stop : place.stop + 1]):
+                asides.append(place)
+        for place in cues.pop("contrast", ()):
+            before = tokens[place.start - 1] if place.start else None
+            several = things - self.lexicon.groups["devices"] | {"light", "vm", "container"}
+            proper = before is not None and before.content and not before.verb and not before.things & several
+            whole = any(token.things & self.lexicon.rooms or "#all" in token.terms for token in tokens)
+            cues.setdefault("contrast" if proper and not whole else "exception", []).append(place)
+        return {at for place in (*asides, *cues.get("contrast", ())) for at in place}
 
     def _misheard(self, text: str, tokens: list[Token]) -> tuple[str, Language] | None:
         for language in self.lexicon.languages.values():

@@ -68,6 +68,8 @@ def _said(reading: Reading) -> list[set[str]]:
                 said[at] = {f"={joined}"}
             elif span.kind == "quote":
                 said[at] = {f"={''.join(words(span.value))}"}
+    for at in (at for place in reading.cues.get("contrast", ()) for at in place):
+        said[at] = set()
     return said
 
 

@@ -113,7 +113,8 @@ def _take(draft: Draft, ruled: Draft, layout: Layout, offers: tuple[_Offer, ...]
 
 
 def _may_cue(draft: Draft, at: int, offer: _Offer) -> bool:
-    """A choice does not excuse a name or a literal that it does not spell: the call would drop it."""
+    """A choice does not excuse a name, a literal or a delay that it does not spell: the call would drop it."""
     reading = draft.reading
     places = (*(span.at for span in reading.spans), *(mention.at for mention in reading.mentions))
+    places += tuple(reading.cues.get("later", ()))
     return at in offer.at or not any(at in place for place in places)
