@@ -380,6 +380,7 @@ class TestAsides:
             "we move out tomorrow, stop web-01",
             "start db-01 now, stop web-01 tonight",
             "stop web-01 at nightfall",
+            "stop web-01 unless somebody objects",
             "je te défends d'arrêter web-01",
             "turn off the lights, not the kitchen",
             "arrête web-01 en fin de soirée",
@@ -391,3 +392,7 @@ class TestAsides:
     def test_two_terse_orders_are_a_plan(self, demo):
         steps = call("turn_off_light", light="office"), call("turn_on_light", light="kitchen")
         assert_calls(demo, "office light off, kitchen light on", *steps)
+
+    def test_an_order_after_before_comes_last(self, demo):
+        steps = call("start_vm", vm="web-02"), call("stop_vm", vm="web-01")
+        assert_calls(demo, "avant d'arrêter web-01, démarre web-02", *steps)

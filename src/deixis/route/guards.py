@@ -160,7 +160,9 @@ def _names_no_action(draft: Draft, entries: Sequence[Entry]) -> bool:
         return True
     opposite = frozenset().union(*(lexicon.opposites.get(action, ()) for action in draft.entry.actions))
     kinds = {kind.name for slot in draft.entry.slots for kind in slot.kinds}
-    return any(said.keys() <= set(mention.at) for mention in reading.mentions) and any(
+    articles = reading.language.small["determiner"]
+    words = {at for at, token in enumerate(reading.tokens) if token.kind != "mark" and token.text not in articles}
+    return any(words <= set(mention.at) for mention in reading.mentions) and any(
         kind.name in kinds for other in entries if other.actions & opposite for s in other.slots for kind in s.kinds
     )
 

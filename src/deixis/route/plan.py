@@ -75,7 +75,7 @@ def decide_sentence(decider: Decider, reading: Reading, context: Context, explai
 def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Context, explain: bool) -> Iterator[_Part]:
     listing = any(part.joined for part in parts)
     steps: tuple[Candidate, ...] = ()
-    for part in parts:
+    for part in [*parts[1:], parts[0]] if "before" in reading.cues else parts:
         clause = decider.index.reader.read(part.text, language=reading.language)
         recent = (steps[-1].call,) if steps else context.recent
         outcome = _in_context(decider, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
