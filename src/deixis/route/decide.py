@@ -20,8 +20,8 @@ from deixis.table.model import Risk
 @dataclass(frozen=True)
 class Thresholds:
     call: tuple[float, ...] = (0.8, 0.8, 0.81, 0.82)  # the sureness that a call needs, by its risk
-    leeway: float = 0.3  # a call with no free text may be this much more doubtful
     least: float = 0.4  # and the probability; two tools that do the same share theirs
+    leeway: float = 0.3  # a call with no free text may be this much more doubtful
     clear: float = 0.55  # the probability at which a tool is taken as meant, and only its arguments asked for
     offer: float = 0.05  # below this, a tool is not worth a question
     early: float = 0.87  # the sureness at which a ranker spares the costlier ones
@@ -165,7 +165,7 @@ def _is_torn(ranking: Ranking) -> bool:
     """Whether the runner-up does the opposite, and is nearly as likely."""
     best, *others = ranking.candidates
     draft = best.evidence.draft
-    opposite = frozenset().union(*(draft.lexicon.opposites.get(action, ()) for action in draft.entry.actions))
+    opposite = draft.lexicon.opposite(draft.entry.actions)
     close = (one.evidence.draft for one in others if one.probability > 0.4 * best.probability)
     return not draft.missing and any(one.entry.actions & opposite for one in close)
 

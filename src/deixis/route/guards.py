@@ -158,7 +158,7 @@ def _names_no_action(draft: Draft, entries: Sequence[Entry]) -> bool:
         return False
     if len(said) == 1 and any(token.things & lexicon.groups["devices"] for token in said.values()):
         return True
-    opposite = frozenset().union(*(lexicon.opposites.get(action, ()) for action in draft.entry.actions))
+    opposite = lexicon.opposite(draft.entry.actions)
     kinds = {kind.name for slot in draft.entry.slots for kind in slot.kinds}
     articles = reading.language.small["determiner"]
     words = {at for at, token in enumerate(reading.tokens) if token.kind != "mark" and token.text not in articles}
@@ -204,7 +204,7 @@ def _asks_otherwise(draft: Draft) -> bool:
 def _goes_against(draft: Draft) -> bool:
     """Whether the sentence's only direction is the opposite of the tool's."""
     said, actions = draft.reading.verbs | draft.reading.hints, draft.entry.actions
-    opposite = frozenset().union(*(draft.lexicon.opposites.get(action, ()) for action in actions))
+    opposite = draft.lexicon.opposite(actions)
     kin = frozenset().union(*(draft.lexicon.kin.get(action, ()) for action in actions))
     heads = [t for at, t in enumerate(draft.reading.tokens) if t.verb and at not in draft.used]
     loose = [t for at, t in enumerate(draft.reading.tokens) if at not in draft.used]

@@ -42,6 +42,9 @@ class Lexicon:
         self.kin, self.opposites = (_related(concepts["actions"][name]) for name in ("families", "opposites"))
         self._evidence = lru_cache(maxsize=8192)(self._evidence_of)
 
+    def opposite(self, actions: frozenset[str]) -> frozenset[str]:
+        return frozenset().union(*(self.opposites.get(action, ()) for action in actions))
+
     def detect(self, tokens: list[Token], default: str, names: Container[str] = ()) -> Language:
         """The language of a sentence. The words of `names` say little: people use them in any language."""
         scores = dict.fromkeys(self.languages, 0.0) | {default if default in self.languages else LANGUAGES[0]: 0.01}

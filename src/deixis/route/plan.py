@@ -99,8 +99,6 @@ def _plain_plan(
         return None  # one of its values may hold the "and"
     if len(steps := apart()[-1].steps) < 2 or not all(isinstance(one.outcome.decision, Propose) for one in apart()):
         return None
-    if _splits_one_call(whole, steps, parts, reading):
-        return None
     return Propose(text=reading.text, language=reading.language.code, ranking=whole.decision.ranking, steps=steps)
 
 

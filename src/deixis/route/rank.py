@@ -70,11 +70,13 @@ def _telling(draft: Draft) -> Json:
 
 def _do_the_same(one: Draft, other: Draft) -> bool:
     """Two facets of a tool with the same values; or setting a level, and turning on at that level."""
-    if _telling(one) != _telling(other) or one.entry.tool.server != other.entry.tool.server:
-        return False
-    levelled = any(slot.param.numeric and slot.key in one.values for slot in one.entry.slots)
-    paired = {one.entry.actions, other.entry.actions} == {frozenset({"set"}), frozenset({"turn_on"})}
-    return one.entry.tool is other.entry.tool or (levelled and paired and not (one.missing or other.missing))
+    alike = one.entry.tool is other.entry.tool or (
+        {one.entry.actions, other.entry.actions} == {frozenset({"set"}), frozenset({"turn_on"})}
+        and one.entry.tool.server == other.entry.tool.server
+        and any(slot.param.numeric and slot.key in one.values for slot in one.entry.slots)
+        and not (one.missing or other.missing)
+    )
+    return alike and _telling(one) == _telling(other)
 
 
 def merged(candidates: Iterable[Ranked]) -> list[Ranked]:

@@ -40,31 +40,28 @@ def fit(
     members: int,
     epochs: int,
     decay: float,
-    outputs: int = 0,
-    spread: float = 0.05,
 ) -> Network:
     """The mean of several networks, as one. `rows` is cases × candidates × features; only `cases` are used."""
     flat = rows[cases].reshape(-1, len(features))
     flat = flat[flat.any(axis=1)]
-    mean, scale = flat.mean(axis=0), np.maximum(flat.std(axis=0), np.float32(spread))
+    mean, scale = flat.mean(axis=0), np.maximum(flat.std(axis=0), np.float32(0.05))
     standard = np.clip((rows - mean) / scale, -6, 6)
-    fitted = [_descend(standard, slope, cases, (width, outputs or 1), epochs, decay, seed) for seed in range(members)]
+    fitted = [_descend(standard, slope, cases, width, epochs, decay, seed) for seed in range(members)]
     linear, hidden, hidden_bias, output, bias = zip(*fitted, strict=True)
-    shape = (-1, outputs) if outputs else (-1,)
     return Network(
-        features, mean, scale, np.mean(linear, axis=0).reshape(shape), np.hstack(hidden), np.hstack(hidden_bias),
-        np.vstack(output).reshape(shape) / members, np.mean(bias, axis=0),
+        features, mean, scale, np.mean(linear, axis=0).ravel(), np.hstack(hidden), np.hstack(hidden_bias),
+        np.vstack(output).ravel() / members, np.mean(bias, axis=0),
     )  # fmt: skip
 
 
 def _descend(
-    rows: Matrix, slope: Slope, cases: np.ndarray, sizes: tuple[int, int], epochs: int, decay: float, seed: int
+    rows: Matrix, slope: Slope, cases: np.ndarray, width: int, epochs: int, decay: float, seed: int
 ) -> list[Matrix]:
     """AdamW, with dropout on the features."""
-    rng, size, (width, outputs) = np.random.default_rng(seed), rows.shape[-1], sizes
+    rng, size = np.random.default_rng(seed), rows.shape[-1]
     start = [
-        np.zeros((size, outputs)), rng.normal(0, size**-0.5, (size, width)), np.zeros(width),
-        rng.normal(0, 0.1, (width, outputs)), np.zeros(outputs),
+        np.zeros((size, 1)), rng.normal(0, size**-0.5, (size, width)), np.zeros(width),
+        rng.normal(0, 0.1, (width, 1)), np.zeros(1),
     ]  # fmt: skip
     parts = [part.astype(np.float32) for part in start]
     linear, hidden, hidden_bias, output, bias = parts
@@ -75,7 +72,7 @@ def _descend(
         x = (rows[batch] * kept).reshape(-1, size)
         active = np.maximum(x @ hidden + hidden_bias, 0)
         scores = (x @ linear + active @ output + bias).reshape(len(batch), -1)
-        up = slope(scores, batch).reshape(-1, outputs) / len(batch)
+        up = slope(scores, batch).reshape(-1, 1) / len(batch)
         back = (up @ output.T) * (active > 0)
         rate = 0.006 * (1.02 - step / len(batches))
         gradients = [x.T @ up, x.T @ back, back.sum(axis=0), active.T @ up, up.sum(axis=0)]

@@ -35,14 +35,14 @@ def stretches(draft: Draft, slot: Slot) -> NDArray[np.bool_]:
     message = bool(slot.roles & {"text", "content"}) and not acts
     reads = bool(draft.entry.actions) and draft.entry.actions <= draft.lexicon.groups["read"]
     timely = not command and (message or reads or bool(slot.roles & {"date", "clock"}))
-    key = f"stretches {sorted(draft.used)} {timely} {command} {slot.param.is_list}"
+    key = f"stretches {sorted(draft.used)} {timely} {command}"
     if key not in draft.reading.notes:
-        draft.reading.notes[key] = _stretches(draft.reading, set(draft.used), timely, command, slot.param.is_list)
+        draft.reading.notes[key] = _stretches(draft.reading, set(draft.used), timely, command)
     fine: NDArray[np.bool_] = draft.reading.notes[key]
     return fine
 
 
-def _stretches(reading: Reading, barred: set[int], timely: bool, command: bool, many: bool) -> NDArray[np.bool_]:
+def _stretches(reading: Reading, barred: set[int], timely: bool, command: bool) -> NDArray[np.bool_]:
     tokens = reading.tokens
     chunks = np.array([-1, *(token.chunk for token in tokens), -2])
     verb = next((at for at, token in enumerate(tokens) if token.verb), 0)

@@ -57,7 +57,7 @@ def layout_of(entry: Entry, lexicon: Lexicon) -> Layout:
         tuple(map(with_actions, words)),
         np.array(rows, np.float32).reshape(len(slots), 17 + len(_ROLES)),
         tuple(shapes_shown(slot.param.description) for slot in slots),
-        frozenset().union(*(lexicon.opposites.get(action, ()) for action in entry.actions)),
+        lexicon.opposite(entry.actions),
         frozenset(term[:4] for term in entry.name_terms | entry.summary_terms if len(term) > 3 and term[0] != "#"),
     )
 
