@@ -10,7 +10,7 @@ from deixis.models.encoder import load_encoder
 from deixis.models.vectors import Remembered
 from deixis.packs.load import FITTED
 from deixis.route.decision import LONGEST_SENTENCE
-from deixis.route.entries import Entry, entries
+from deixis.route.entries import Entry, entries_of
 from deixis.route.home.profile import recognise as recognise_home
 from deixis.route.index import Index
 from deixis.route.lexicon import Lexicon, shipped_lexicon
@@ -43,13 +43,8 @@ def build_index(table: Table, tuned: bool = True) -> Index:
     found = [
         entry
         for server in table.servers
-        for tool in server.tools
-        for entry in entries(
-            server,
-            tool,
-            table.inventory,
-            lexicon,
-            profiles[server.name].facets(tool) if server.name in profiles else (),
+        for entry in entries_of(
+            server, table.inventory, lexicon, profiles[server.name].facets if server.name in profiles else None
         )
     ]
     if not found:

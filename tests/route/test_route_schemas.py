@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from route.kit import integer, quick, record, server, text, tool
+from route.kit import field, integer, quick, record, server, text, tool
 
 from deixis.assembly import build_router
 from deixis.table import prose
@@ -116,6 +116,39 @@ def test_options_in_prose(options, wording, commas, quote):
 @given(OPTIONS, st.sampled_from(["A tag, e.g. {}", "A tag, such as {}", "A tag: {}, etc."]))
 def test_examples_in_prose_are_not_the_only_values(options, wording):
     assert prose.choices(wording.format(", ".join(options))) == (tuple(options), False)
+
+
+@pytest.mark.parametrize(
+    ("name", "description"),
+    [
+        ("cover_path", "Path to the picture (PNG, JPEG)"),
+        ("name", "Follow the naming rules (letters, dashes, underscores)."),
+        ("shelf", "The shelf to use (optional, defaults to the first)"),
+        ("shelf", "The shelf (name or ID)"),
+        ("tint", "Colour (name or hex)"),
+        ("aisle", 'Examples: "north", "north/2".'),
+    ],
+)
+def test_a_remark_on_a_value_does_not_close_it(name, description):
+    (param,) = parameters(tool("stock", "Stock.", **{name: text(description)}))
+    assert not param.closed
+
+
+def test_an_option_keeps_its_first_letters():
+    assert prose.choices('Sort order: "asc" or "desc"') == (("asc", "desc"), True)
+
+
+@quick
+@given(
+    st.dictionaries(st.integers(0, 99), OPTIONS.map(min), min_size=2), st.sampled_from(["{}={}", "{} = {}", "{}: {}"])
+)
+def test_a_legend_names_its_numbers(labels, wording):
+    assert prose.legend(f"Mode ({', '.join(wording.format(*pair) for pair in labels.items())})") == labels
+
+
+def test_a_flag_that_also_takes_a_string_is_a_flag():
+    (param,) = parameters(tool("stock", "Stock.", fragile={"anyOf": [field("boolean"), text()]}))
+    assert param.types == {"boolean"}
 
 
 def test_a_docstring_describes_its_arguments():

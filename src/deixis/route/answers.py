@@ -93,7 +93,7 @@ def _resumed(candidate: Candidate, index: Index, reading: Reading, context: Cont
 
 def _choices(slot: Slot) -> tuple[str, ...]:
     names = tuple(item.names[0] for kind in slot.kinds for item in kind.items[:200])
-    return names or tuple(str(option.value) for option in slot.options)
+    return names or tuple(slot.param.label(option.value) for option in slot.options)
 
 
 def fill(entry: Entry, slot: Slot, reading: Reading, index: Index, context: Context) -> Draft:
@@ -111,7 +111,7 @@ def fill(entry: Entry, slot: Slot, reading: Reading, index: Index, context: Cont
     )
     if slot.param.types == {"boolean"} and (agreed := consent(reading.text, draft.lexicon)) is not None:
         draft.give(slot, agreed, range(len(reading.tokens)))
-    elif free and not slot.options and not slot.param.is_list and reading.tokens:
+    elif free and not (slot.options or slot.param.is_list or slot.roles & {"day", "language"}) and reading.tokens:
         quoted = len(reading.tokens) == 1 and reading.tokens[0].kind == "quote"
         draft.give(slot, reading.tokens[0].text if quoted else reading.text.strip(), range(len(reading.tokens)))
     else:

@@ -1,8 +1,9 @@
 """Each tool as the router understands it: its action, its object, its words and its slots."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from deixis.route.lexicon import Lexicon
@@ -15,6 +16,8 @@ from deixis.table.params import Param, parameters
 from deixis.table.validate import properties
 
 Terms = frozenset[str]
+
+_FORMS = {"day": {"day", "date"}, "clock": {"clock"}, "language": {"language"}}  # the roles that each gives
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,20 @@ class Facet:
 
 
 @dataclass(frozen=True)
+class Company:
+    """The words of the tools around one."""
+
+    brand: str = ""  # its server's name, as one word
+    shared: Terms = frozenset()  # those that many tools of its server use, which tell none apart
+    named: Terms = frozenset()  # those in the names of its server's tools
+    spoken: Terms = frozenset()  # all of its server's
+
+    def is_brand(self, token: Token) -> bool:
+        """Whether a word is the server's name, or a piece of it that means nothing else."""
+        return token.text == self.brand or (len(token.text) > 3 and not token.known and token.text in self.brand)
+
+
+@dataclass(frozen=True)
 class Entry:
     tool: Tool
     preset: Json
@@ -64,6 +81,7 @@ class Entry:
     server_terms: Terms
     summary_terms: Terms
     terms: Terms  # all that it says of itself, its parameters included
+    company: Company = field(default_factory=Company)
 
 
 def terms_of(tokens: Iterable[Token]) -> Terms:
@@ -240,6 +258,12 @@ def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon,
         roles.discard("path")
     if "zone" in roles or "iana" in said:
         roles = roles - {"clock", "text"} | {"zone"}
+    if (
+        form := prose.form(param.name, f"{param.format} {param.description}")
+        if param.textual and not param.closed
+        else ""
+    ):
+        roles = roles - {"clock"} | _FORMS[form]
     if param.numeric and said & lexicon.roles["signed"]:
         roles.add("signed")
     units = [
@@ -251,7 +275,9 @@ def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon,
         if (unit := language.units.get((word,)) or language.units.get((word.removesuffix("age"),)))
     ]
     options = tuple(
-        Option(value, _option_parts(value, lexicon)) for value in param.options[:300] if "zone" not in roles
+        Option(value, _option_parts(param.label(value), lexicon))
+        for value in param.options[:300]
+        if "zone" not in roles
     )
     kinds = tuple(kind for kind in inventory if kind.fills(tool.id, param.parent or param.name))
     parts = _parts(lexicon.analyse(" ".join(words)), acting=True)
@@ -277,6 +303,26 @@ def _speaks_code(tool: Tool, lexicon: Lexicon) -> bool:
     return not lexicon.roles["code"].isdisjoint(spaced(f"{tool.id} {prose.summary(tool.description)}").split())
 
 
-def _option_parts(value: Any, lexicon: Lexicon) -> tuple[Terms, ...]:
-    text = spaced(str(value))
+def _option_parts(label: str, lexicon: Lexicon) -> tuple[Terms, ...]:
+    text = spaced(label)
     return _parts(lexicon.analyse(text), acting=True) or (frozenset([text]),)
+
+
+def entries_of(
+    server: Server, inventory: Sequence[Kind], lexicon: Lexicon, facets: Callable[[Tool], Sequence[Facet]] | None = None
+) -> list[Entry]:
+    """The entries of one server, each told of the others."""
+    found = [
+        entry
+        for tool in server.tools
+        for entry in entries(server, tool, inventory, lexicon, facets(tool) if facets else ())
+    ]
+    tools = {entry.tool.id: entry.terms.union(*(slot.about for slot in entry.slots)) for entry in found}
+    counts = Counter(term for terms in tools.values() for term in terms)
+    company = Company(
+        "".join(spaced(server.name).split()),
+        frozenset(term for term, count in counts.items() if count > max(2, 0.4 * len(tools))),
+        frozenset().union(*(entry.name_terms for entry in found)),
+        frozenset(counts),
+    )
+    return [replace(entry, company=company) for entry in found]

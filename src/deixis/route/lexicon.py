@@ -7,6 +7,7 @@ from typing import Any
 from deixis.packs import load
 from deixis.packs.replies import LANGUAGES
 from deixis.route.language import Language, Phrase, Sense
+from deixis.route.text import fold
 from deixis.route.tokens import Token, tokenize
 
 _LONGEST_GAP = 7
@@ -39,6 +40,12 @@ class Lexicon:
         self.vague = frozenset(term for thing in self.groups["vague"] for term in (thing, f"#{thing}"))
         self.percentages = frozenset(f"#{thing}" for thing in self.groups["percentages"])
         self.tints = frozenset([*self.colors, *self.whites])
+        self.tongues = {
+            fold(name): code
+            for language in languages.values()
+            for code, names in language.grammar["languages"].items()
+            for name in load.listed(names)
+        }
         self.kin, self.opposites = (_related(concepts["actions"][name]) for name in ("families", "opposites"))
         self._evidence = lru_cache(maxsize=8192)(self._evidence_of)
 

@@ -6,6 +6,7 @@ from deixis.route.language import Language, Phrase
 from deixis.route.tokens import Token
 
 _LONGEST = 18  # digits
+_CURRENCIES = ("$", "€", "£")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +70,7 @@ def _number(text: str, tokens: list[Token], at: int, language: Language) -> tupl
     while tokens[at].kind == "digits" and end < len(tokens) and tokens[end].kind == "digits":
         gap, digits = text[tokens[end - 1].end : tokens[end].start], tokens[end].text
         thousands = len(digits) == 3 and gap in (("\u202f", "\xa0", " ") if language.code != "en" else (",",))
-        if thousands and value and (gap != " " or digits.endswith("00")):
+        if thousands and value and (gap != " " or (digits.endswith("00") and (value < 100 or digits == "000"))):
             value, end = value * 1000 + int(digits), end + 1
         elif gap in (".", ",") and len(digits) <= _LONGEST:
             return float(f"{int(value)}.{digits}"), end + 1
@@ -126,6 +127,9 @@ def _quantity(text: str, tokens: list[Token], at: int, language: Language) -> Qu
             half = _skip(tokens, end + size, language.phrases["and_a_half"])
             value, end = value + 0.5 * (half > end + size), half
             break
+    signs = text[token.start - 1 : token.start], text[tokens[end - 1].end :].lstrip()[:1]
+    if not unit and (signs[0] in _CURRENCIES or signs[1] == "€"):
+        unit = "coin"
     if clock and clock[1] > end:
         value, unit, end = int(clock[0][:2]) + int(clock[0][3:]) / 60, "hour", clock[1]
     lone = end == at + 1 and token.text in language.vague_numbers

@@ -154,6 +154,9 @@ class Reader:
         for at in swaps:
             if sites := sorted(term[1:] for term in tokens[at].terms if term[0] == "#" and term != "#url"):
                 swaps[at] = (at, f"{sites[0]} {URL}")
+        for at, token in enumerate(tokens):
+            if token.kind == "word" and len(token.text) >= 12 and not token.text.isalpha():
+                swaps[at] = (at, f"{text[token.start : token.start + 3]}7f2")  # the rest would only cost time
         for mention in mentions:
             if mention.opaque:
                 terms = self.names.kind_terms[mention.kind]
@@ -188,7 +191,7 @@ def _spans(text: str, tokens: list[Token], counted: Iterable[int]) -> list[Span]
         first, last = tokens[places[0]], tokens[places[-1]]
         if first.kind not in ("word", "digits") or numbers.issuperset(places):
             continue
-        start = first.start - len(re.search(r"(?<!\S)[.*/#@_$^~-]*$|$", text[: first.start])[0])  # type: ignore[index]
+        start = first.start - len(re.search(r"(?<!\S)[.*/#@_$^~%{-]*$|$", text[: first.start])[0])  # type: ignore[index]
         end = last.end + len(re.match(r"(?:[.:/_*\]]*[/*_\]]|\(\))?", text[last.end :])[0])  # type: ignore[index]
         for opening, closing in ("()", "{}"):
             end += text.count(opening, start, end) > text.count(closing, start, end) and text[end : end + 1] == closing

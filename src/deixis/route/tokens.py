@@ -14,6 +14,8 @@ _TOKEN = re.compile(
     |(?P<url>(?<![\w+])(?:[a-zA-Z][a-zA-Z0-9+]{1,15}://|www\.)[^\s"<>]*[^\s"<>.,;!?)])
     |(?P<email>(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+)
     |(?P<path>(?<![\w/*:])(?:~|\.{1,2})?/[^\s,;"]*[^\s,;".!?]|(?<!\w)[A-Za-z]:\\[^\s,;"]*[^\s,;".!?])
+    |(?P<serial>\b(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}
+    |(?=[A-Za-z0-9]{12})[A-Za-z]*(?:[0-9]+[A-Za-z]+){2,64}[0-9]*)\b)
     |(?P<digits>[0-9]+)
     |(?P<word>(?:[^\W\d_²³¹¼-¾][\u0300-\u036f]*)+)
     |(?P<mark>[%°?]|=(?=\s)|[,;.!:](?=\s|$)|(?<=[^\W\d])[,;])""",
@@ -51,6 +53,7 @@ def tokenize(text: str) -> list[Token]:
     chunk = 0
     for match in _TOKEN.finditer(text):
         kind, raw = match.lastgroup or "", match.group()
+        kind = "word" if kind == "serial" else kind  # a long identifier is not cut at its digits
         if tokens:
             last = tokens[-1]
             joins = kind in ("word", "digits") and last.kind in ("word", "digits")

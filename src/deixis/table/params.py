@@ -25,6 +25,7 @@ class Param:
     pattern: str = ""
     parent: str = ""  # the object parameter that this is a field of
     parent_is_list: bool = False
+    labels: tuple[tuple[int, str], ...] = ()  # what its numbers stand for
 
     @property
     def numeric(self) -> bool:
@@ -33,6 +34,9 @@ class Param:
     @property
     def textual(self) -> bool:
         return "string" in self.types or not self.types
+
+    def label(self, option: Any) -> str:
+        return dict(self.labels).get(option, str(option))
 
     @property
     def key(self) -> str:
@@ -67,6 +71,8 @@ def _param(
     description = str(schema.get("description") or note)
     low, high = (_number(value.get(end, value.get(f"exclusive{end.title()}"))) for end in ("minimum", "maximum"))
     types = frozenset(value["type"] - {"array"})
+    if types == {"boolean", "string"} and not value["enum"]:
+        types -= {"string"}  # a flag that also takes "true"
     if types & {"integer", "number"} and high is None:
         alone = len(_mapping(tool.schema.get("properties"))) <= 2 and required and not name.lower().endswith("id")
         told = prose.bounds(description) or (alone and prose.bounds(prose.summary(tool.description)))
@@ -76,10 +82,13 @@ def _param(
     options = tuple(option for option in value["enum"] if isinstance(option, str | int | float))
     closed = bool(options)
     if not options and types <= {"string"}:
-        options, closed = prose.choices(description)
+        options, closed = prose.choices(description, name)
+        closed = closed and (not schema.get("default") or str(schema["default"]).lower() in map(str.lower, options))
+    labels = prose.legend(description) if types & {"integer", "number"} else {}
+    labels = {number: label for number, label in labels.items() if number in options or not options}
     return Param(
-        name, types, required, description, schema.get("default"), low, high, options, closed, is_list,
-        str(value.get("format", "")), str(value.get("pattern", "")), parent, many,
+        name, types, required, description, schema.get("default"), low, high, options or tuple(labels), closed, is_list,
+        str(value.get("format", "")), str(value.get("pattern", "")), parent, many, tuple(labels.items()),
     )  # fmt: skip
 
 

@@ -13,11 +13,20 @@ _RANGE = re.compile(
 )
 _OPTION = r"""['"`]?[\w][\w/+.-]{0,29}['"`]?(?: \([^(),]{1,40}\))?"""
 _CHOICES = re.compile(
-    rf"(?:^|[:(]|\b(?:of|be|is|est|vaut|either|parmi|g\.|ex\.|as|like)),?\s?"
+    rf"(?:^|[:(]|\b(?:(?:of|be|is|est|vaut|either|parmi|as|like)\b|g\.|ex\.)),?\s?"
     rf"({_OPTION}(?:(?:,? (?:or|ou) |, ?| ?\| ?){_OPTION}){{1,60}})"
     r"(?=\s?(?:$|[).(;]|, ?(?:etc|\.\.\.|…)|(?:to|for|pour) ))"
 )
-_OPEN = re.compile(r"\b(?:e\.g|ex|eg|example|exemple|such as|like|etc)\b|\.\.\.|…", re.I)
+_OPEN = re.compile(r"\b(?:e\.g|ex|eg|examples?|exemples?|such as|like|etc)\b|\.\.\.|…", re.I)
+_REMARK = re.compile(r"\((?:optional|required|str|string)\b[^()]*\)", re.I)
+_KINDS = frozenset({"hex", "int", "yyyy-mm-dd", "defaults"})  # a list with one of these is of forms, not of values
+_LEGEND = re.compile(
+    r"(?<![\w.-])(\d{1,4}) ?(?:=|for |pour |: ?(?=[A-Za-z])) ?([^\W\d][\w -]{1,29}?)(?= ?(?:[,;).]|or |ou |$))"
+)
+# The last word of a parameter whose value is the user's own: a list in its description is about it, not of it.
+_OWN = re.compile(
+    r"(?:^|[_-]|(?<=[a-z])(?=[A-Z]))(?i:(?:file)?(?:name|path)|file|data|text|content|message|title|id|uri|query|since|until)s?$"
+)
 
 
 def summary(description: str) -> str:
@@ -62,9 +71,15 @@ def bounds(text: str) -> tuple[float, float] | None:
     return None
 
 
-def choices(text: str) -> tuple[tuple[str, ...], bool]:
-    """The options that a text lists, and whether they are all there is rather than examples."""
-    text = " ".join(text[:LONGEST].split())
+def legend(text: str) -> dict[int, str]:
+    """What each number stands for, in "0=active, 1=passive"."""
+    found = {int(number): label for number, label in _LEGEND.findall(" ".join(text[:LONGEST].split()))}
+    return found if len(found) > 1 else {}
+
+
+def choices(text: str, name: str = "") -> tuple[tuple[str, ...], bool]:
+    """The options that a parameter's description lists, and whether they are all there is rather than examples."""
+    text = _REMARK.sub("", " ".join(text[:LONGEST].split()))
     lists = [
         [option.strip("'\"`.") for option in re.split(r",? (?:or|ou) |, ?| ?\| ?", re.sub(r" \([^()]*\)", "", found))]
         for match in _CHOICES.finditer(text)
@@ -72,5 +87,24 @@ def choices(text: str) -> tuple[tuple[str, ...], bool]:
     ]
     if len(quoted := list(dict.fromkeys(re.findall(r"\(['\"]([\w-]+)['\"]\)", text)))) > 1:
         lists.append(quoted)
+    lists = [one for one in lists if _KINDS.isdisjoint(option.lower() for option in one)]
     options = tuple(option for option in max(lists, key=len, default=[]) if option not in ("etc", "e.g", "ex"))
+    if not options and text.startswith("Whether ") and " or " not in text:
+        return ("true", "false"), True
+    if re.search(r"\bname or id\b|\bid or name\b", text, re.I) and len(options) == 2:
+        return (), False
+    if _OWN.search(name) and not re.search(r"\b(?:one of|either|parmi)\b", text, re.I):
+        return options if re.search(r"['\"`]", text) or _OPEN.search(text) else (), False
     return options, bool(options) and not _OPEN.search(text)
+
+
+def form(name: str, text: str) -> str:
+    """How a string must be written, from its format and description: "day", "clock", "language" or nothing."""
+    if re.search(r"natural|relative|human", text[:400], re.I):
+        return ""
+    if re.match(r"date |.*\b(?:YYYY|AAAA)-MM-(?:DD|JJ)\b(?![T ]?HH)", text[:400], re.I | re.S):
+        return "day"
+    if re.match(r"(?!.*(?:YYYY|AAAA|:SS)).*\bHH:MM\b", text[:400], re.I | re.S):
+        return "clock"
+    coded = re.search(r"\bcodes?\b|ISO.?639|['\"(]en['\",)]", f"{name.replace('_', ' ')} {text[:400]}", re.I)
+    return "language" if coded and re.search(r"lang(?:uage)?s?(?:_?code)?$", name, re.I) else ""

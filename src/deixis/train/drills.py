@@ -12,7 +12,7 @@ from deixis.route.bind.draft import Draft
 from deixis.route.bind.forms import shape
 from deixis.route.bind.targets import bind_targets
 from deixis.route.decision import Context
-from deixis.route.entries import Entry, entries
+from deixis.route.entries import Entry, entries_of
 from deixis.route.lexicon import shipped_lexicon
 from deixis.route.match.layout import Layout, layout_of
 from deixis.route.match.offers import keep_firm
@@ -53,12 +53,7 @@ class _Table:
     def __init__(self, cases: Sequence[Case]) -> None:
         table, lexicon = cases[0].table, shipped_lexicon()
         self.reader = Reader(lexicon, Names(table.inventory, lexicon))
-        self.entries = [
-            entry
-            for one in table.servers
-            for tool in one.tools
-            for entry in entries(one, tool, table.inventory, lexicon)
-        ]
+        self.entries = [entry for server in table.servers for entry in entries_of(server, table.inventory, lexicon)]
         self.layouts = [layout_of(entry, lexicon) for entry in self.entries]
         self.cases: dict[int | None, list[Case]] = defaultdict(list)
         for case in (case for case in cases if not case.plan and case.table is table):

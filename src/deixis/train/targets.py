@@ -50,7 +50,8 @@ def _target(draft: Draft, ruled: Draft, layout: Layout, row: int, label: Any) ->
     spelt = [fold(token.text) in written for token in tokens]
     converted = [*(one.at for one in draft.reading.quantities), hull(ruled.places.get(slot.key, []))]
     for first, last in np.argwhere(fine).tolist():
-        if (spelt[first] and spelt[last]) or range(first, last + 1) in converted:
+        rewritten = last - first < 6 and not slot.roles.isdisjoint({"day", "language"})
+        if rewritten or (spelt[first] and spelt[last]) or range(first, last + 1) in converted:
             give_stretch(trial := draft.copy(), ruled, slot, range(first, last + 1))
             right[first, last] = agrees(trial.values.get(slot.key), label)
     for at in choices:

@@ -49,4 +49,4 @@ def bind(draft: Draft) -> Draft:
 def require_values(draft: Draft) -> None:
     for slot in draft.open_slots():
         if slot.param.required:
-            draft.missing[slot.key] = tuple(str(option.value) for option in slot.options)
+            draft.missing[slot.key] = tuple(slot.param.label(option.value) for option in slot.options)

@@ -91,6 +91,7 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
         an_id = (
             not anchored
             and not reading.spans
+            and "identifier" not in slot.roles
             and any(
                 s.param.required and s.param.textual and "identifier" in s.roles and not s.kinds
                 for s in draft.open_slots()
@@ -176,7 +177,9 @@ def _delays(draft: Draft, quantity: Quantity, slot: Slot) -> bool:
     """ "Stop it in ten minutes" is not a time-out."""
     later = any(quantity.at.start in place for place in draft.reading.cues.get("later", ()))
     reads = bool(draft.entry.actions) and draft.entry.actions <= draft.lexicon.groups["read"]
-    return later and not reads and not draft.lexicon.roles["schedule"].intersection(slot.words)
+    lasting = draft.reading.governor(quantity.at.start) in draft.reading.language.small["lasting"]
+    spans = lasting and "duration" in slot.roles and draft.entry.actions.isdisjoint(draft.lexicon.groups["immediate"])
+    return later and not (reads or spans) and not draft.lexicon.roles["schedule"].intersection(slot.words)
 
 
 def _is_percentage(draft: Draft, slot: Slot) -> bool:
@@ -199,7 +202,7 @@ def give_amount(draft: Draft, slot: Slot, quantity: Quantity) -> None:
     if high is None and slot.unit == "percent":
         low, high = 0, 100
     unit = slot.unit or ("second" if said == "duration" and "duration" in slot.roles else "")
-    if said in ("duration", "size") and _dimension(draft, unit) == said:
+    if said in ("duration", "size", "money") and _dimension(draft, unit) == said:
         value *= draft.lexicon.units[quantity.unit][1] / draft.lexicon.units[unit][1]
     elif said == "size" and high and value * 1024 <= high and value < (low or 0):
         value *= 1024  # only the next unit down fits the range

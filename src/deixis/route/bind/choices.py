@@ -21,7 +21,8 @@ def bind_options(draft: Draft) -> None:
             and _bind_key(draft, slot)
         ):
             continue
-        if not slot.options or slot.kinds or "command" in slot.roles or slot.param.numeric:
+        counted = slot.param.numeric and (draft.reading.quantities or not slot.param.labels)
+        if not slot.options or slot.kinds or "command" in slot.roles or counted:
             continue
         if way := _way(draft, slot) or _direction(draft, slot):
             draft.give(slot, way.value, ())

@@ -79,7 +79,9 @@ class Draft:
 
     def explains(self, token: Token) -> bool:
         """Whether the tool says this word of itself."""
-        return not (token.actions.isdisjoint(self.entry.near_actions) and token.terms.isdisjoint(self.entry.terms))
+        entry = self.entry
+        foreign = token.actions.isdisjoint(entry.near_actions) and token.terms.isdisjoint(entry.terms)
+        return not foreign or entry.company.is_brand(token)
 
     def anchors(self, slot: Slot) -> Iterator[int]:
         """Where the sentence says a word of this slot's name."""

@@ -1,14 +1,17 @@
 """Names and free text, which are always the user's own words."""
 
 import re
+from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
 
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.forms import as_object, as_url
+from deixis.route.calendar import day_of
 from deixis.route.entries import Slot
 from deixis.route.read import Reading
+from deixis.route.text import fold
 
 
 def bind_lone_string(draft: Draft) -> None:
@@ -89,7 +92,7 @@ def give_words(draft: Draft, slot: Slot, places: range) -> bool:
     if "object" in slot.param.types and (found := as_object(value)) is not None:
         draft.give(slot, found, places)
         return True
-    if not value or not slot.param.textual or not accepts(slot, value):
+    if not slot.param.textual or not (value := written(draft, slot, places)):
         return False
     if "url" in slot.roles:
         value = as_url(value) or value
@@ -103,6 +106,21 @@ def give_words(draft: Draft, slot: Slot, places: range) -> bool:
     if is_prose(slot) or len(places) > 2:
         draft.prose.update(places)
     return True
+
+
+def written(draft: Draft, slot: Slot, places: range) -> str:
+    """Some words in the form that a slot needs, or nothing if they cannot be its value."""
+    reading, value = draft.reading, verbatim(draft.reading, places)
+    if "day" in slot.roles and not slot.param.is_list and not re.match(r"\d{4}-\d\d-\d\d", value):
+        past = "since" in slot.words or (bool(draft.entry.actions) and "past" in reading.cues)
+        day = day_of(value, reading.language, date.today(), past)
+        value = day.isoformat() if day else value if fold(value) in slot.about else ""
+    elif "clock" in slot.roles:
+        value = next((one.clock for one in reading.quantities if one.at == places and one.clock), value)
+    elif "language" in slot.roles:
+        value = draft.lexicon.tongues.get(fold(value), value)
+    bare = value[1:] if value[:1] in ("@", "#") else ""
+    return next((one for one in (value, bare) if one and accepts(slot, one)), "")
 
 
 def accepts(slot: Slot, value: str) -> bool:

@@ -50,10 +50,11 @@ def layout_of(entry: Entry, lexicon: Lexicon) -> Layout:
     rows = [_slot_row(slot, at, needed, entry) for at, slot in enumerate(slots)]
     words = [token for token in lexicon.analyse(entry.texts[0].partition(":")[0]) if token.content or token.actions]
     words = words[-MOST_WORDS:]
+    labels = [spaced(slots[choice.slot].param.label(choice.value))[:40] for choice in choices]
     return Layout(
         tuple(slots),
         tuple(choices),
-        (*map(_slot_text, slots), *(spaced(str(choice.value))[:40] for choice in choices), *(w.text for w in words)),
+        (*map(_slot_text, slots), *labels, *(word.text for word in words)),
         tuple(map(with_actions, words)),
         np.array(rows, np.float32).reshape(len(slots), 17 + len(_ROLES)),
         tuple(shapes_shown(slot.param.description) for slot in slots),

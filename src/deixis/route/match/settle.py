@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deixis.route.bind.draft import Draft
-from deixis.route.bind.strings import accepts, is_ragged, verbatim
+from deixis.route.bind.strings import is_ragged, verbatim, written
 from deixis.route.match.head import CUE, OWNER, stretch_scores
 from deixis.route.match.layout import Choice, Layout
 from deixis.route.match.offers import allowed_stretches, give_choice, give_stretch, hull, is_allowed, is_open
@@ -93,7 +93,7 @@ def _add(offers: list[_Offer], offer: _Offer, draft: Draft, ruled: Draft, layout
         if other.choice and fold(str(other.choice.value)) == fold(words):
             offers[at] = other._replace(share=other.share + offer.share, at=offer.at, cues=tuple(offer.at))
             return
-    if slot.param.numeric or offer.at == hull(ruled.places.get(slot.key, [])) or accepts(slot, words):
+    if slot.param.numeric or offer.at == hull(ruled.places.get(slot.key, [])) or written(draft, slot, offer.at):
         offers.append(offer)
 
 

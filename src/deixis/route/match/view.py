@@ -51,7 +51,7 @@ class _Sentence:
 
 def view_of(draft: Draft, ruled: Draft, layout: Layout) -> View:
     """`draft` holds the inventory's targets alone, and `ruled` is what the rules went on to make of it."""
-    reading, entry = draft.reading, draft.entry
+    reading, entry, company = draft.reading, draft.entry, draft.entry.company
     if "sentence" not in reading.notes:
         reading.notes["sentence"] = _sentence(reading)
     sentence: _Sentence = reading.notes["sentence"]
@@ -61,7 +61,9 @@ def view_of(draft: Draft, ruled: Draft, layout: Layout) -> View:
             not token.terms.isdisjoint(entry.summary_terms), not token.terms.isdisjoint(entry.terms),
             token.stem[:4] in layout.openings, not token.actions.isdisjoint(entry.actions),
             not token.actions.isdisjoint(entry.near_actions), not token.actions.isdisjoint(layout.opposites),
-            at in draft.used, at in ruled.used,
+            at in draft.used, at in ruled.used, company.is_brand(token), not token.terms.isdisjoint(company.shared),
+            token.stem in company.named, not token.terms.isdisjoint(company.named),
+            not token.terms.isdisjoint(company.spoken),
         )
         for at, token in enumerate(reading.tokens)
     ], np.float32)  # fmt: skip

@@ -1,0 +1,111 @@
+"""Values that a tool wants in a form of its own: days, language codes, cents and numbered options."""
+
+from datetime import date, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from route.kit import (
+    assert_asks,
+    assert_leads,
+    assert_no_call,
+    assert_proposes,
+    call,
+    integer,
+    quick,
+    server,
+    text,
+    tool,
+)
+
+from deixis.assembly import build_router
+from deixis.route.calendar import day_of
+from deixis.route.lexicon import shipped_lexicon
+from deixis.route.tokens import tokenize
+from deixis.table.model import Table
+
+FRIDAY = date(2027, 3, 5)
+SERIAL = "7c1e55aa-90b2-4d13-8f00-3be1c0ffee42"
+INN = Table(
+    (
+        server(
+            "inn",
+            "A guest house",
+            tool("list_arrivals", "List the guests who arrive on a day.", day=text("In YYYY-MM-DD format")),
+            tool("print_menu", "Print the menu.", language=text("Language code, such as 'en'")),
+            tool("refund_deposit", "Refund a deposit.", booking_id=text(), amount=integer("The amount in cents")),
+            tool("set_sauna_mode", "Set the sauna's mode.", mode=integer("0=dry, 1=steam, 2=infrared")),
+            tool("get_booking", "Show a booking.", booking_id=text()),
+        ),
+    )
+)
+
+
+@pytest.fixture(scope="module")
+def inn():
+    return build_router(INN)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("list the arrivals on 14 July 2031", call("list_arrivals", day="2031-07-14")),
+        ("liste les arrivées du 1er août 2031", call("list_arrivals", day="2031-08-01")),
+        ("print the menu in Italian", call("print_menu", language="it")),
+        ("imprime le menu en allemand", call("print_menu", language="de")),
+        ("refund 12.50 euros of the deposit of booking bk-77", call("refund_deposit", booking_id="bk-77", amount=1250)),
+        ("refund $40 of the deposit of booking bk-77", call("refund_deposit", booking_id="bk-77", amount=4000)),
+        ("set the sauna mode to steam", call("set_sauna_mode", mode=1)),
+        (f"show booking {SERIAL}", call("get_booking", booking_id=SERIAL)),
+    ],
+)
+def test_a_value_takes_the_form_that_the_tool_asks_for(inn, sentence, expected):
+    assert_leads(inn, sentence, expected)
+
+
+def test_words_that_name_no_day_are_not_sent_as_one(inn):
+    assert_no_call(inn, "list the arrivals around Easter")
+
+
+def test_an_answer_takes_that_form_too(inn):
+    question = assert_asks(inn, "list the arrivals", "list_arrivals", "day")
+    assert_proposes(inn, inn.answer(question, "2 May 2031"), call("list_arrivals", day="2031-05-02"))
+    question = assert_asks(inn, "set the sauna mode", "set_sauna_mode", "mode")
+    assert question.choices == ("dry", "steam", "infrared")
+    assert_proposes(inn, inn.answer(question, "infrared"), call("set_sauna_mode", mode=2))
+
+
+@pytest.mark.parametrize(
+    ("code", "words", "past", "expected"),
+    [
+        ("en", "the day after tomorrow", False, date(2027, 3, 7)),
+        ("fr", "aujourd’hui", False, FRIDAY),
+        ("en", "Friday", False, date(2027, 3, 12)),
+        ("fr", "mardi", True, date(2027, 3, 2)),
+        ("en", "March 3rd", False, date(2028, 3, 3)),
+        ("fr", "le 29 février", True, date(2024, 2, 29)),
+        ("en", "31 April 2027", False, None),
+        ("en", "03/04/2027", False, None),
+        ("fr", "mars 2027", False, None),
+    ],
+)
+def test_days(code, words, past, expected):
+    assert day_of(words, shipped_lexicon().languages[code], FRIDAY, past) == expected
+
+
+@quick
+@given(st.integers(-9000, 9000).map(lambda days: FRIDAY + timedelta(days)), st.sampled_from(["en", "fr"]))
+def test_any_day_written_in_full_is_read_back(day, code):
+    language = shipped_lexicon().languages[code]
+    month = language.grammar["calendar"]["months"].split()[day.month - 1]
+    assert day_of(f"{day.day} {month} {day.year}", language, FRIDAY) == day
+
+
+@quick
+@given(st.lists(st.sampled_from(["may", "monday", "0", "31", "9" * 30, "²", "the", "x"]), max_size=4).map(" ".join))
+def test_no_day_is_made_up(words):
+    assert day_of(words, shipped_lexicon().languages["en"], FRIDAY) is None or {"may", "monday"} & set(words.split())
+
+
+def test_a_long_identifier_is_one_token():
+    assert [token.text for token in tokenize(f"{SERIAL} 4f9a01bc77d2e3 web01")][:3] == [SERIAL, "4f9a01bc77d2e3", "web"]
