@@ -157,9 +157,10 @@ def encoding_once(encoders: Iterable[Encoder]) -> Iterator[None]:
         encoder.states = cache(states)
         remembered = cache(encoder.encode)
         vars(encoder)["encode"] = lambda texts, remembered=remembered: remembered(tuple(texts)).copy()
+        vars(encoder)["start"] = lambda text: None
     try:
         yield
     finally:
         for encoder, states in own.items():
             encoder.states = states
-            del vars(encoder)["encode"]
+            del vars(encoder)["encode"], vars(encoder)["start"]

@@ -5,7 +5,8 @@ import re
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ DELTA = Path(packs.__file__).parent / "fitted" / "encoder-delta.npz"
 WIDTH = 384
 _BATCH = 32
 _START, _END, _UNKNOWN = 0, 2, 3
+
+States = tuple[NDArray[np.float32], list[range]]
 
 
 def token_ids(pieces: Sequence[int]) -> list[int]:
@@ -54,10 +57,23 @@ class Encoder:
         except (OSError, RuntimeError, ValueError) as error:
             raise DeixisError(f"the encoder in {folder} is damaged: delete that folder to rebuild it") from error
         self.states = lru_cache(maxsize=4)(self._states)  # ranking and binding ask for the same sentence in turn
+        self._ahead = ThreadPoolExecutor(1, "encoder")
+        self._started: tuple[str, Future[States]] | None = None
 
-    def _states(self, text: str) -> tuple[NDArray[np.float32], list[range]]:
+    def start(self, text: str) -> None:
+        """Begin on a text whose states will be asked for, on another core, while the caller does something else."""
+        begun = threading.Event()
+        self._started = text, self._ahead.submit(self._through, text, begun.set)
+        begun.wait(0.002)  # otherwise the thread would wait its turn at the interpreter's lock
+
+    def _states(self, text: str) -> States:
         """A vector for each piece of a text, and the characters that it stands for."""
+        started = self._started
+        return started[1].result() if started and started[0] == text else self._through(text)
+
+    def _through(self, text: str, begin: Callable[[], None] = lambda: None) -> States:
         ids, places = cut(text, self._pieces)
+        begin()
         return np.array(self._model.forward_batch([ids]).last_hidden_state)[0], places
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from deixis.route import guards
@@ -43,6 +43,27 @@ class Outcome:
         return self.best.probability if self.best else 0.0
 
 
+class _Work:
+    """What is known of one reading, which a sentence of several clauses has decided more than once."""
+
+    def __init__(self, index: Index, reading: Reading, context: Context) -> None:
+        self.index, self.context, self._query = index, context, Query(reading)
+        self._scored: dict[str, Matrix] = {}
+        self._bound: dict[tuple[bool, int], Evidence] = {}
+        self._ranked: dict[tuple[Ranker, tuple[int, ...]], Ranking] = {}
+
+    def _evidence(self, costly: bool, column: int) -> Evidence:
+        if (costly, column) not in self._bound:
+            self._bound[costly, column] = self.index.evidence(column, self._query.reading, self.context, costly)
+        return self._bound[costly, column]
+
+    def rank(self, ranker: Ranker, among: tuple[int, ...]) -> Ranking:
+        if (ranker, among) not in self._ranked:
+            evidence = partial(self._evidence, ranker.costly)
+            self._ranked[ranker, among] = ranker.rank(self._query, self._scored, evidence, self.index.likeness, among)
+        return self._ranked[ranker, among]
+
+
 @dataclass(frozen=True)
 class Decider:
     index: Index
@@ -52,21 +73,22 @@ class Decider:
     def decide(self, reading: Reading, context: Context, explain: bool = False) -> Outcome:
         if not self.index.entries or not any(token.kind != "mark" for token in reading.tokens):
             return Outcome(Abstain(text=reading.text, language=reading.language.code, reason=_idle(reading)))
-        bound = cache(lambda costly, column: self.index.evidence(column, reading, context, costly))
-        query, scored = Query(reading), dict[str, Matrix]()
+        work = reading.notes.get("work")
+        if not work or work.index is not self.index or work.context != context:
+            work = reading.notes["work"] = _Work(self.index, reading, context)
         taught: Sequence[int] = (
             self.index.columns.get(self.index.taught.get(outline(reading), ""), ()) if self.index.examples else ()
         )
         taught = taught or self._claimed(reading, context)
         for ranker in self.rankers:
-            evidence = partial(bound, ranker.costly)
-            ranking = ranker.rank(query, scored, evidence, self.index.likeness, taught)
+            ranking = work.rank(ranker, tuple(taught))
             if taught:
                 ranking = Ranking([replace(ranking.candidates[0], probability=1.0)], 0.0, 1.0)
-            if self._is_settled(ranking):
+            if ranker is self.rankers[-1] or self._is_settled(ranking):
                 break
+            self.index.prepare((one.evidence.draft.entry for one in ranking.candidates), reading, context)
         if not taught and (columns := self._better_fits(ranking)):
-            ranking = ranker.rank(query, scored, evidence, self.index.likeness, columns)
+            ranking = work.rank(ranker, tuple(columns))
         shortlist = tuple(
             replace(self.candidate(one.evidence, one.probability), signals=ranker.shares(one)) if explain
             else self.candidate(one.evidence, one.probability)

@@ -1,11 +1,11 @@
 """A table made ready for ranking, with the owner's examples on top."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from deixis.route.bind import bind
+from deixis.route.bind import bind, prepare
 from deixis.route.bind.draft import Draft, Filler
 from deixis.route.decision import Context
 from deixis.route.entries import Entry, terms_of
@@ -92,6 +92,13 @@ class Index:
         draft.usual, draft.matcher = self._usual[self.column(draft.entry)], self.matcher if costly else None
         profile = self.profiles.get(draft.entry.tool.server)
         return profile.bind(draft) if profile else bind(draft)
+
+    def prepare(self, entries: Iterable[Entry], reading: Reading, context: Context) -> None:
+        """While the encoder reads a sentence, get ready to bind it to the likeliest tools."""
+        if self.matcher:
+            self.matcher.expect(reading)
+            for entry in (entry for entry in entries if entry.tool.server not in self.profiles):
+                prepare(Draft(entry, reading, self.reader.lexicon, context), self.matcher)
 
     def weigh(self, draft: Draft) -> Evidence:
         return weigh(draft, self._usual[self.column(draft.entry)])

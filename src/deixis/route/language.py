@@ -87,7 +87,7 @@ class Language:
         slips = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(1, len(word) - 1)}
         slips |= {word[: at + 1] + word[at:] for at in range(1, len(word))}
         slips |= {word[:at] + word[at + 1 :] for at in range(1, len(word)) if word[at] == word[at - 1]}
-        verbs = [slip for slip in slips if not self.verbs.isdisjoint(self._lemmas(slip))]
+        verbs = [slip for slip in slips - {word} if not self.verbs.isdisjoint(self._lemmas(slip))]
         return verbs[0] if len(verbs) == 1 else ""
 
     def knows(self, word: str) -> bool:

@@ -78,7 +78,9 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
     for part in [*parts[1:], parts[0]] if "before" in reading.cues else parts:
         clause = decider.index.reader.read(part.text, language=reading.language)
         recent = (steps[-1].call,) if steps else context.recent
-        outcome = _in_context(decider, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
+        remark = not listing and not (part.ordered and clause.cues.keys() & {"order", "polite"})
+        judge = replace(decider, rankers=decider.rankers[:1]) if remark else decider
+        outcome = _in_context(judge, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
         if isinstance(outcome.decision, Propose) and (part.ordered or listing):
             steps += tuple(step for step in outcome.decision.steps if step.call not in [one.call for one in steps[-1:]])
         yield _Part(part, clause, outcome, steps)

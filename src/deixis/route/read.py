@@ -62,12 +62,15 @@ class Reader:
         self.lexicon, self.names = lexicon, names
 
     def read(self, text: str, default: str = "en", language: Language | None = None) -> Reading:
+        return self._read(text, default, language, mending=True)
+
+    def _read(self, text: str, default: str, language: Language | None, mending: bool) -> Reading:
         tokens = tokenize(text)
         language = language or self.lexicon.detect(tokens, default, self.names.words)
         self.names.repair(tokens, language)
         self.lexicon.mark(text, tokens, language)
-        if not any(token.verb for token in tokens) and (mended := self._misheard(text, tokens)):
-            again = self.read(mended[0], language=mended[1])
+        if mending and not any(token.verb for token in tokens) and (mended := self._misheard(text, tokens)):
+            again = self._read(mended[0], default, mended[1], mending=False)
             if again.mentions or any(token.things for token in again.tokens):
                 return again
         mentions = self.names.find(tokens, language)

@@ -2,7 +2,7 @@
 
 from deixis.route.bind.amounts import bind_amounts
 from deixis.route.bind.choices import bind_colors, bind_flags, bind_options
-from deixis.route.bind.draft import Draft
+from deixis.route.bind.draft import Draft, Filler
 from deixis.route.bind.literals import bind_literals
 from deixis.route.bind.strings import bind_lone_string
 from deixis.route.bind.targets import bind_targets, require_targets
@@ -35,10 +35,17 @@ def by_rules(draft: Draft) -> Draft:
     return draft
 
 
+def prepare(draft: Draft, matcher: Filler) -> None:
+    """Spare a later `bind` of the same tool and sentence some of its work."""
+    if 0 < len(draft.reading.tokens) <= MOST_TOKENS:
+        bind_targets(prefill(draft))
+        matcher.prepare(draft)
+
+
 def bind(draft: Draft) -> Draft:
     bind_targets(prefill(draft))
     if draft.matcher and 0 < len(draft.reading.tokens) <= MOST_TOKENS:
-        draft.matcher.fill(draft, by_rules(draft.copy()))
+        draft.matcher.fill(draft)
     else:
         by_rules(draft)
     require_targets(draft)

@@ -13,8 +13,14 @@ from deixis.table.model import Json
 
 
 class Filler(Protocol):
-    def fill(self, draft: "Draft", ruled: "Draft") -> None:
-        """Give a draft its other values. `ruled` is a copy that the rules have filled."""
+    def expect(self, reading: Reading) -> None:
+        """Start encoding a sentence."""
+
+    def prepare(self, draft: "Draft") -> None:
+        """Do what `fill` can do before the sentence is encoded, and leave the draft as it is."""
+
+    def fill(self, draft: "Draft") -> None:
+        """Give a draft, which has its targets, its other values."""
 
 
 @dataclass

@@ -39,7 +39,10 @@ class Head:
 
     def nodes(self, kind: str, rows: Array, vectors: Array) -> Array:
         """`kind` is tool, slot, word, token or choice."""
-        return self.linear(kind, rows) + self.linear(f"{kind}.vector", LOUDNESS * vectors)
+        return self.linear(kind, rows) + self.heard(kind, vectors)
+
+    def heard(self, kind: str, vectors: Array) -> Array:
+        return self.linear(f"{kind}.vector", LOUDNESS * vectors)
 
     def tool_nodes(self, rows: Array, sentence: Array, tool: Array) -> Array:
         both = sentence * tool

@@ -1,10 +1,11 @@
 """The matcher on one table."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from deixis.route.bind import by_rules
 from deixis.route.bind.draft import Draft
 from deixis.route.entries import Entry
 from deixis.route.lexicon import Lexicon
@@ -12,12 +13,27 @@ from deixis.route.match.head import Head
 from deixis.route.match.layout import layout_of
 from deixis.route.match.offers import keep_firm
 from deixis.route.match.settle import settle
-from deixis.route.match.view import ACROSS, view_of
+from deixis.route.match.view import ACROSS, View, view_of
 from deixis.route.read import Reading
 from deixis.route.signals import Embedder, Matrix, unit
 
 
+class _Prepared(NamedTuple):
+    """All of a candidate that does not need the sentence's vectors."""
+
+    given: tuple[object, ...]  # what its draft held
+    ruled: Draft
+    view: View
+    vectors: Matrix  # of the layout's texts
+    own: Matrix  # the nodes of its slots and its name's words
+    tokens: Matrix
+    choices: Matrix
+    relations: Matrix
+
+
 class PieceEncoder(Protocol):
+    def start(self, text: str) -> None: ...
+
     def states(self, text: str) -> tuple[Matrix, list[range]]:
         """A vector for each piece of a text, and the characters that it stands for."""
 
@@ -46,34 +62,50 @@ class Matcher:
             for entry, layout, tool in zip(entries, layouts, tools, strict=True)
         }
 
-    def _encoded(self, reading: Reading) -> tuple[Matrix, Matrix]:
+    def expect(self, reading: Reading) -> None:
+        if "encoded" not in reading.notes:
+            self._encoder.start(reading.plain)
+
+    def prepare(self, draft: Draft) -> None:
+        draft.reading.notes[f"prepared {id(draft.entry)}"] = self._prepared(draft)
+
+    def _prepared(self, draft: Draft) -> _Prepared:
+        found: _Prepared | None = draft.reading.notes.pop(f"prepared {id(draft.entry)}", None)
+        if found and found.given == (draft.values, draft.missing, draft.used):
+            return found
+        head, (layout, _, rows) = self._head, self._known[id(draft.entry)]
+        ruled, firm, vectors = by_rules(draft.copy()), draft.copy(), self._vectors[rows]
+        keep_firm(firm, ruled, layout)
+        view, size, asked = view_of(firm, ruled, layout), len(layout.slots), len(layout.slots) + len(layout.choices)
+        own = [head.nodes("slot", view.slots, vectors[:size]), head.nodes("word", view.words, vectors[asked:])]
+        return _Prepared(
+            (dict(draft.values), dict(draft.missing), set(draft.used)), ruled, view, vectors, np.concatenate(own),
+            head.linear("token", view.tokens), head.nodes("choice", view.choices, vectors[size:asked]),
+            head.weights["relations"][view.relations[None]],
+        )  # fmt: skip
+
+    def _encoded(self, reading: Reading) -> tuple[Matrix, Matrix, Matrix]:
+        """The sentence's vector, its tokens', and what those add to their nodes."""
         if "encoded" not in reading.notes:
             states, pieces = self._encoder.states(reading.plain)
-            reading.notes["encoded"] = unit(states.sum(axis=0))[None], unit(pooling(reading, pieces) @ states)
-        encoded: tuple[Matrix, Matrix] = reading.notes["encoded"]
+            tokens = unit(pooling(reading, pieces) @ states)
+            reading.notes["encoded"] = unit(states.sum(axis=0))[None], tokens, self._head.heard("token", tokens)
+        encoded: tuple[Matrix, Matrix, Matrix] = reading.notes["encoded"]
         return encoded
 
-    def fill(self, draft: Draft, ruled: Draft) -> None:
-        head, (layout, tool, rows) = self._head, self._known[id(draft.entry)]
-        (sentence, tokens), vectors, size = self._encoded(draft.reading), self._vectors[rows], len(layout.slots)
-        keep_firm(draft, ruled, layout)
-        view = view_of(draft, ruled, layout)
+    def fill(self, draft: Draft) -> None:
+        head, (layout, tool, _), ready = self._head, self._known[id(draft.entry)], self._prepared(draft)
+        (sentence, tokens, heard), view, vectors = self._encoded(draft.reading), ready.view, ready.vectors
+        keep_firm(draft, ready.ruled, layout)
+        size = len(layout.slots)
         first, asked = 1 + size + len(layout.words), size + len(layout.choices)
-        inputs = [
-            head.tool_nodes(view.tool, sentence, tool),
-            head.nodes("slot", view.slots, vectors[:size]),
-            head.nodes("word", view.words, vectors[asked:]),
-            head.nodes("token", view.tokens, tokens),
-        ]
-        encoded, relations = np.concatenate([tool, vectors[:size], vectors[asked:], tokens]), view.relations[None]
-        weights = head.weights["relations"][relations]
-        nodes = head.mix(np.concatenate(inputs)[None], encoded[None], weights, relations >= ACROSS)[0]
+        inputs = np.concatenate([head.tool_nodes(view.tool, sentence, tool), ready.own, ready.tokens + heard])
+        encoded = np.concatenate([tool, vectors[:size], vectors[asked:], tokens])
+        nodes = head.mix(inputs[None], encoded[None], ready.relations, view.relations[None] >= ACROSS)[0]
         draft.agreement = float(head.agreement(nodes[:1], sentence, tool)[0])
         if size:
             slots = nodes[1 : 1 + size]
-            choices = slots[[one.slot for one in layout.choices]] + head.nodes(
-                "choice", view.choices, vectors[size:asked]
-            )
+            choices = slots[[one.slot for one in layout.choices]] + ready.choices
             offered = head.linear("offer", nodes[first:])
             points = head.point(np.concatenate([slots, choices]), offered, view.pairs, vectors[:asked] @ tokens.T)
-            settle(draft, ruled, layout, points, head.linear("rest", slots), head.linear("spare", nodes[first:]))
+            settle(draft, ready.ruled, layout, points, head.linear("rest", slots), head.linear("spare", nodes[first:]))
