@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from deixis.route.decision import LONGEST_SENTENCE
-from deixis.route.entries import Entry, Slot
+from deixis.route.entries import Entry
 from deixis.route.router import Router
 from deixis.route.signals import Query
+from deixis.route.slots import Slot
 from deixis.route.text import spaced
 from deixis.table.prose import summary
 from deixis.table.validate import schema_fault

@@ -13,11 +13,11 @@ import numpy as np
 from deixis.packs.load import FITTED, capabilities, paraphrases_digest
 from deixis.paths import cache_dir
 from deixis.route.bag import Bag
-from deixis.route.entries import terms_of
 from deixis.route.lexicon import shipped_lexicon
 from deixis.route.phrasing import declared, filled
 from deixis.route.signals import Embedder, unit
 from deixis.route.signals.likeness import Atlas
+from deixis.route.slots import terms_of
 
 
 @cache

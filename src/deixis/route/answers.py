@@ -8,10 +8,11 @@ from deixis.route.bind.strings import give_words
 from deixis.route.bind.targets import bind_targets, require_targets
 from deixis.route.decide import settled
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Reason
-from deixis.route.entries import Entry, Slot, with_actions
+from deixis.route.entries import Entry
 from deixis.route.index import Index
 from deixis.route.lexicon import Lexicon
 from deixis.route.read import Reading
+from deixis.route.slots import Slot, with_actions
 from deixis.route.text import fold, words
 
 

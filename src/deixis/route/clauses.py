@@ -24,13 +24,15 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
     whole |= {at for m in reading.mentions if m.quality >= WHOLE for at in range(m.at[0], m.at[-1])}
     whole |= {place[-1] for place in reading.cues.get("pair", ())}
     also = {at for place in reading.cues.get("also", ()) for at in place}
+    first = {place[-1] for place in reading.cues.get("before", ()) if place.start}  # "…, but stop B first"
+    pauses = {at for place in reading.cues.get("pause", ()) for at in place}
     aside = {at for place in reading.cues.get("aside", ()) for at in place}
     pieces: list[tuple[range, bool]] = []
     start, joined = 0, False
     for at in range(len(tokens) + 1):
         joins = reading.word(at) in small["conjunction"] or at in also
         if at == len(tokens) or (
-            at not in whole and (joins or (tokens[at].kind == "mark" and tokens[at].text in ",;."))
+            at not in whole and (joins or at in pauses or (tokens[at].kind == "mark" and tokens[at].text in ",;."))
         ):
             if any((tokens[one].content or tokens[one].actions) and one not in aside for one in range(start, at)):
                 pieces.append((range(start, at), joined))
@@ -45,16 +47,18 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
         at for at, token in enumerate(tokens) if (token.things & things or token.stem in servers) and not token.verb
     }
     targets |= {at for span in reading.spans if span.kind != "quote" for at in span.at}
-    found = []
+    found, numbers = [], reading.quantities
+    percent = any(one.unit == "percent" and not one.vague for one in numbers)
     for number, (piece, joined) in enumerate(pieces):
         last = tokens[piece[-1]]  # "hall off, porch on"
         terse = bool(targets.intersection(piece) and last.function and last.actions & {"turn_on", "turn_off"})
-        own = range(next(at for at in piece if at not in aside), piece.stop)
+        own = range(next(at for at in piece if at not in aside), piece.stop - (piece[-1] in first and len(piece) > 2))
         text, ordered = reading.said(own), terse or _has_verb(reading, piece)
         if listing and targets.intersection(piece):
             earlier = (other for other, _ in reversed(pieces[:number]) if _head(reading, other, targets))
             if not _acts(reading, piece, targets) and (head := next(earlier, None)):
-                text, ordered = f"{_head(reading, head, targets)} {text}", True
+                whole_order = _in_another_room(reading, head, piece, lexicon)
+                text, ordered = whole_order or f"{_head(reading, head, targets)} {text}", True
             if not _tail(reading, piece, targets):
                 for other, _ in pieces[number + 1 :]:
                     if _has_verb(reading, other):
@@ -62,6 +66,8 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
                     if tail := _tail(reading, other, targets):
                         text = f"{text} {tail}"
                         break
+        if percent and not _has_verb(reading, piece) and any(q.at[-1] == piece[-1] and not q.unit for q in numbers):
+            text += " %"  # "the hall to 30% and the porch to 60"
         found.append(Clause(text, piece, ordered, joined))
     return found
 
@@ -74,6 +80,21 @@ def _acts(reading: Reading, piece: range, targets: set[int]) -> bool:
     """Whether a piece says what to do before it says to what."""
     first = min(targets.intersection(piece))
     return _has_verb(reading, piece) or any(reading.tokens[at].actions for at in range(piece.start, first))
+
+
+def _in_another_room(reading: Reading, earlier: range, piece: range, lexicon: Lexicon) -> str:
+    """« Éteins le spot du garage et celui de la cave » is about another spotlight, and not the whole cellar."""
+    tokens, small = reading.tokens, reading.language.small
+    start = piece.start + (tokens[piece.start].text in small["stand_in"])
+    rooms = [at for at in earlier if tokens[at].things & lexicon.rooms and not tokens[at].follows]
+    if not rooms or reading.word(start) not in small["link"] & small["preposition"]:
+        return ""
+    at = rooms[-1]
+    while at > earlier.start and tokens[at - 1].text in small["link"]:
+        at -= 1
+    return (
+        f"{reading.said(range(earlier.start, at))} {reading.said(range(start, piece.stop))}" if at < rooms[-1] else ""
+    )
 
 
 def _head(reading: Reading, piece: range, targets: set[int]) -> str:

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from deixis.route import guards
+from deixis.route import doubts, guards
 from deixis.route.bind.draft import Draft
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Propose, Reason
-from deixis.route.entries import Slot
 from deixis.route.evidence import Evidence
 from deixis.route.index import Index, outline
 from deixis.route.rank import Ranked, Ranker, Ranking
 from deixis.route.read import Reading
 from deixis.route.signals import Matrix, Query
+from deixis.route.slots import Slot
 from deixis.table.model import Risk
 
 
@@ -69,6 +69,7 @@ class Decider:
     index: Index
     rankers: Sequence[Ranker]  # cheapest first
     thresholds: Thresholds
+    of_clauses: bool = False  # what it is given was cut from a sentence of several orders
 
     def decide(self, reading: Reading, context: Context, explain: bool = False) -> Outcome:
         if not self.index.entries or not any(token.kind != "mark" for token in reading.tokens):
@@ -141,7 +142,7 @@ class Decider:
 
     def doubt(self, evidence: Evidence, risk: Risk) -> bool:
         habits = self.index.habits.get(evidence.draft.entry.tool.id, frozenset())
-        return guards.doubt(evidence, risk, habits, self.index.entries)
+        return doubts.doubt(evidence, risk, habits, self.index.entries, self.of_clauses)
 
     def _needed(self, best: Candidate, evidence: Evidence) -> float:
         """Sureness runs low for a likely tool whose values are all the inventory's, options or numbers."""

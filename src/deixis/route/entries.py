@@ -1,46 +1,18 @@
 """Each tool as the router understands it: its action, its object, its words and its slots."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from deixis.route.lexicon import Lexicon
 from deixis.route.phrasing import tool_text
+from deixis.route.slots import Slot, Terms, parts_of, slot_of, terms_of
 from deixis.route.text import spaced
 from deixis.route.tokens import Token
 from deixis.table import prose
 from deixis.table.model import Json, Kind, Server, Tool
-from deixis.table.params import Param, parameters
-from deixis.table.validate import properties
-
-Terms = frozenset[str]
-
-_FORMS = {"day": {"day", "date"}, "clock": {"clock"}, "language": {"language"}}  # the roles that each gives
-
-
-@dataclass(frozen=True)
-class Option:
-    value: Any
-    parts: tuple[Terms, ...]  # one for each word; its actions count too, as "!action"
-
-
-@dataclass(frozen=True)
-class Slot:
-    param: Param
-    words: tuple[str, ...]  # of its name
-    parts: tuple[Terms, ...]  # what says its name in a sentence
-    calling: Terms  # the telling ones among those
-    about: Terms  # the terms of its description
-    roles: frozenset[str]
-    unit: str
-    options: tuple[Option, ...]
-    kinds: tuple[Kind, ...]
-
-    @property
-    def key(self) -> str:
-        return self.param.key
+from deixis.table.params import parameters
 
 
 @dataclass(frozen=True)
@@ -84,14 +56,6 @@ class Entry:
     company: Company = field(default_factory=Company)
 
 
-def terms_of(tokens: Iterable[Token]) -> Terms:
-    return frozenset(term for token in tokens for term in token.terms)
-
-
-def with_actions(token: Token) -> Terms:
-    return token.terms | {f"!{action}" for action in token.actions} if token.actions else token.terms
-
-
 def entries(
     server: Server, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon, facets: Sequence[Facet] = ()
 ) -> Iterator[Entry]:
@@ -103,7 +67,7 @@ def entries(
         server_terms = terms_of(lexicon.analyse(about))
     whole = terms_of(lexicon.analyse(tool.description[:800]))
     runs = "run" in _actions(_named(tool.name, lexicon), lexicon.analyse(summary), lexicon)
-    slots = tuple(_slot(param, tool, inventory, lexicon, runs) for param in parameters(tool))
+    slots = tuple(slot_of(param, tool, inventory, lexicon, runs) for param in parameters(tool))
     slot_terms = frozenset().union(
         *(part for slot in slots for part in (*slot.parts, *(p for option in slot.options for p in option.parts)))
     )
@@ -112,7 +76,7 @@ def entries(
         actions = _actions(
             name, said, lexicon, prefixed=len(name) > 1 and _shares_prefix(server, tool) and not facet.preset
         )
-        parts = _parts(token for token in name if token.things or not token.actions & actions)
+        parts = parts_of(token for token in name if token.things or not token.actions & actions)
         others = frozenset(action for token in (*name, *said) if not token.follows for action in token.actions)
         detail = facet.summary if facet.preset or facets else _at_length(tool, slots)
         yield Entry(
@@ -149,17 +113,6 @@ def _at_length(tool: Tool, slots: tuple[Slot, ...]) -> str:
 def _named(identifier: str, lexicon: Lexicon) -> list[Token]:
     """A name's words. "on" ends "power_on" as it would a sentence, so it is read as a direction."""
     return lexicon.analyse(spaced(identifier))
-
-
-def _parts(tokens: Iterable[Token], acting: bool = False) -> tuple[Terms, ...]:
-    parts: list[Terms] = []
-    for token in tokens:
-        terms = with_actions(token) if acting else token.terms
-        if token.follows and parts and not acting:
-            parts[-1] |= terms
-        elif terms:
-            parts.append(terms)
-    return tuple(parts)
 
 
 def _actions(name: list[Token], summary: list[Token], lexicon: Lexicon, prefixed: bool = False) -> frozenset[str]:
@@ -229,83 +182,6 @@ def _ways(slot: Slot, name: list[Token], lexicon: Lexicon) -> dict[str, Any]:
     if len(ways) < 2 or len(ways) < 0.75 * len(slot.options):
         return {}
     return ways | {spaced(str(o.value)): o.value for o in slot.options if o.value not in ways.values()}
-
-
-def _slot(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexicon, runs: bool) -> Slot:
-    words = _words_of(param, tool)
-    described = lexicon.analyse(param.description[:300])
-    said = {token.text for token in described}
-    roles = {role for role, names in lexicon.roles.items() if names.intersection([*words, "_".join(words)])}
-    if len(words) > 1 and words[-1] not in lexicon.roles["command"]:
-        roles.discard("command")
-    if "program" in roles and len(words) == 1 and (runs or said & lexicon.roles["code"] or _speaks_code(tool, lexicon)):
-        roles.add("command")
-    if param.closed or not param.textual:
-        roles -= {"command", "text", "path", "url"}
-    elif param.format in ("uri", "url") or {token.text for token in described[:6]} & lexicon.roles["url"]:
-        roles.add("url")
-    elif param.format == "email" or (words == ("to",) and "cc" in properties(tool)):
-        roles.add("email")
-    if (
-        param.textual
-        and not param.closed
-        and roles & {"origin", "goal"}
-        and _handles_paths(tool, lexicon)
-        and len(words) == 1
-    ):
-        roles.add("path")
-    if "glob" in roles:
-        roles.discard("path")
-    if "zone" in roles or "iana" in said:
-        roles = roles - {"clock", "text"} | {"zone"}
-    if (
-        form := prose.form(param.name, f"{param.format} {param.description}")
-        if param.textual and not param.closed
-        else ""
-    ):
-        roles = roles - {"clock"} | _FORMS[form]
-    if param.numeric and said & lexicon.roles["signed"]:
-        roles.add("signed")
-    units = [
-        unit
-        for word in (*words, *(token.text for token in described))
-        for language in lexicon.languages.values()
-        if (len(word) > 1 or word == "%") and word not in language.small["function"] and word != "to"
-        if word != "min" or words[-1:] == ("min",)
-        if (unit := language.units.get((word,)) or language.units.get((word.removesuffix("age"),)))
-    ]
-    options = tuple(
-        Option(value, _option_parts(param.label(value), lexicon))
-        for value in param.options[:300]
-        if "zone" not in roles
-    )
-    kinds = tuple(kind for kind in inventory if kind.fills(tool.id, param.parent or param.name))
-    parts = _parts(lexicon.analyse(" ".join(words)), acting=True)
-    unit = next((unit for unit in units if unit != "notch"), "")
-    calling = frozenset().union(*([part for part in parts if part.isdisjoint(lexicon.vague)] or parts))
-    return Slot(param, words, parts, calling, terms_of(described), frozenset(roles), unit, options, kinds)
-
-
-def _words_of(param: Param, tool: Tool) -> tuple[str, ...]:
-    """ "hostids" is two words, if "host" is one of the tool's."""
-    words = spaced(param.name).split()
-    if glued := re.fullmatch(r"(\w{3,})(ids?)", " ".join(words)):
-        said = re.findall(r"\w+", f"{spaced(tool.name)} {tool.description[:600]} {param.description[:300]}".lower())
-        words = list(glued.groups()) if {glued[1], f"{glued[1]}s"} & set(said) else words
-    return tuple(words)
-
-
-def _handles_paths(tool: Tool, lexicon: Lexicon) -> bool:
-    return not lexicon.roles["path"].isdisjoint(spaced(" ".join(properties(tool))).split())
-
-
-def _speaks_code(tool: Tool, lexicon: Lexicon) -> bool:
-    return not lexicon.roles["code"].isdisjoint(spaced(f"{tool.id} {prose.summary(tool.description)}").split())
-
-
-def _option_parts(label: str, lexicon: Lexicon) -> tuple[Terms, ...]:
-    text = spaced(label)
-    return _parts(lexicon.analyse(text), acting=True) or (frozenset([text]),)
 
 
 def entries_of(

@@ -18,6 +18,7 @@ BINDING = (
     "left_thing",
     "left_verb", "left_known", "left_strange", "left_share", "usual_thing", "usual_verb", "usual_other", "facet",
     "ragged", "dropped", "passed_over", "left_optional", "clean",
+    "left_described", "left_sibling", "left_spoken", "left_foreign", "sibling_in_value", "sibling_said",
 )  # fmt: skip
 MATCHER = ("heard", "agreement", "agreement_share", "weakest", "overruled", "margin", "unplaced", "optional")
 
@@ -112,6 +113,7 @@ def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
     features += [draft.ragged, bool(dropped), draft.passed_over, _left_optional(draft)]
     agrees = (reading.verbs | reading.hints) & (draft.entry.near_actions - {"set"} | draft.entry.actions)
     features.append(bool(agrees) and not (foreign or dropped or draft.missing or draft.ragged))
+    features += _in_company(draft, content, foreign)
     agreement = min(max(draft.agreement or 0, -12), 12)
     features += [
         draft.agreement is not None,
@@ -123,6 +125,20 @@ def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
     features += [min(draft.margin, 7), draft.unplaced]
     features.append(log1p(sum(slot.key in given and not slot.param.required for slot in draft.entry.slots)))
     return Evidence(draft, features, tuple(reading.said([at]) for at in left), tuple(map(reading.said, dropped)))
+
+
+def _in_company(draft: Draft, content: list[int], foreign: list[int]) -> list[float]:
+    """Whose the other words are: its own parameters', the name of a neighbouring tool, its server's, or nobody's."""
+    entry, tokens = draft.entry, draft.reading.tokens
+    named, counts = entry.company.named, [0] * 6
+    for terms in (tokens[at].terms for at in foreign):
+        described = any(not terms.isdisjoint(slot.about) for slot in entry.slots)
+        counts[0 if described else 1 if terms & named else 2 if terms & entry.company.spoken else 3] += 1
+    spanned = {at for span in draft.reading.spans for at in span.at}
+    for at in (at for at in content if tokens[at].stem in named and at not in spanned):
+        counts[4] += at in draft.used
+        counts[5] += at not in draft.used and tokens[at].stem not in entry.name_terms
+    return [log1p(count) for count in counts]
 
 
 def _left_optional(draft: Draft) -> bool:

@@ -21,7 +21,7 @@ def pronoun(reading: Reading) -> int | None:
 def names_its_object(reading: Reading, index: Index) -> bool:
     devices = index.reader.lexicon.groups["devices"]
     return any(m.quality > 0.5 for m in reading.mentions) or any(
-        t.things & devices and not t.verb for t in reading.tokens
+        (t.things & devices or t.stem in index.brands) and not t.verb for t in reading.tokens
     )
 
 
@@ -53,12 +53,10 @@ def subject(call: Call, index: Index, reading: Reading) -> str | None:
                 (nouns[term[1:]] for term in sorted(entry.name_terms) if term[0] == "#" and term[1:] in nouns), ""
             )
             return value if "path" in slot.roles else f'{noun} "{value}"'.strip()
-    for terms in (entry.name_terms, entry.server_terms):
-        if things := sorted(
-            term[1:] for term in terms if term[1:] in index.reader.lexicon.groups["devices"] and term[0] == "#"
-        ):
-            return nouns.get(things[0], things[0])
-    return None
+    named, served = ({term[1:] for term in terms if term[0] == "#"} for terms in (entry.name_terms, entry.server_terms))
+    devices = index.reader.lexicon.groups["devices"]
+    thing = min(named & devices or named & {"backup", "snapshot"} or served & devices, default=None)
+    return nouns.get(thing, thing) if thing else None
 
 
 def with_subject(reading: Reading, name: str) -> str:

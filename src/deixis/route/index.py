@@ -8,13 +8,14 @@ from functools import cached_property
 from deixis.route.bind import bind, prepare
 from deixis.route.bind.draft import Draft, Filler
 from deixis.route.decision import Context
-from deixis.route.entries import Entry, terms_of
+from deixis.route.entries import Entry
 from deixis.route.evidence import Evidence, weigh
 from deixis.route.profile import Profile
 from deixis.route.read import Reader, Reading
 from deixis.route.risk import risk_of
 from deixis.route.signals import Matrix, Signal
 from deixis.route.signals.examples import Example
+from deixis.route.slots import terms_of
 from deixis.route.text import spaced
 from deixis.table.model import Json, Risk
 

@@ -75,7 +75,10 @@ class Names:
             if token.things & self._lexicon.groups["sorts"]:
                 terms -= self.kind_terms[kind]  # a floor lamp is a lamp, but "the lamp" does not name it
             if token.follows and parts and token.things & self._lexicon.rooms and token.things & before:
-                parts[-1] |= {term for term in terms if term[0] != "#" or term[1:] in token.things}
+                # The « salle de » of « salle de bain » begins other rooms too.
+                parts[-1] = frozenset(f"#{thing}" for thing in token.things).union(
+                    () if token.function else [token.stem]
+                )
             elif terms and not token.function:
                 parts.append(terms)
         telling = len({token.chunk for token in tokens}) == len(tokens) and any(token.things for token in tokens)
@@ -92,6 +95,7 @@ class Names:
 
     def _pieces(self, tokens: list[Token], at: int, language: Language) -> Iterator[tuple[int, str]]:
         """The words from `at` as a name's key spells them, each with the place after it."""
+        start = at
         while at < len(tokens) and tokens[at].kind != "mark":
             token = tokens[at]
             if token.text in language.numbers and (number := spelled(tokens, at, language)):
@@ -101,6 +105,8 @@ class Names:
             at += 1
             if token.kind not in ("word", "digits"):
                 yield at, "".join(part.text.removesuffix("s") for part in tokenize(re.sub(r"[\W_]", " ", token.text)))
+            elif at - 1 > start and token.text in language.small["spelt"] and token.text not in self.words:
+                continue
             elif token.text not in self._links or len(tokens) == 1:
                 yield at, token.text.removesuffix("s") if len(token.text) > 2 else token.text
 

@@ -120,7 +120,8 @@ def _quantity(text: str, tokens: list[Token], at: int, language: Language) -> Qu
     half = _skip(tokens, end, language.phrases["and_a_half"])
     value, end = value + 0.5 * (half > end), half
     unit = ""
-    for size in (2, 1):
+    courteous = _skip(tokens, end, language.phrases["no_units"]) > end
+    for size in () if courteous else (2, 1):
         if unit := language.units.get(tuple(t.text for t in tokens[end : end + size]), "") * (
             end + size <= len(tokens)
         ):

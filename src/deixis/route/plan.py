@@ -11,10 +11,12 @@ from deixis.route.bind.strings import is_prose
 from deixis.route.clauses import MOST, Clause, clauses
 from deixis.route.decide import Decider, Outcome
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Origin, Propose, Reason
+from deixis.route.mood import LEAST_NOW, shipped_moods
 from deixis.route.names import WHOLE
 from deixis.route.read import Reading
+from deixis.route.remarks import order_among_remarks
 from deixis.route.text import fold
-from deixis.table.model import Call
+from deixis.table.model import Call, Risk
 
 _REFUSALS = (Reason.NEGATION, Reason.LATER, Reason.EXCEPTION, Reason.OUT_OF_RANGE)
 
@@ -28,6 +30,21 @@ class _Part(NamedTuple):
 
 def decide_sentence(decider: Decider, reading: Reading, context: Context, explain: bool) -> Decision:
     parts = clauses(reading, decider.index.reader.lexicon, decider.index.brands)
+    decision = order_among_remarks(decider, reading, parts, context, explain) or _decide(
+        decider, reading, parts, context, explain
+    )
+    if parts and isinstance(decision, Propose) and len(decision.steps) > 1 and _is_no_plan(decision, reading):
+        return _one_at_a_time(decision, "")
+    return decision
+
+
+def _is_no_plan(plan: Propose, reading: Reading) -> bool:
+    """Each clause may be an order, and the whole take one back or put it off."""
+    moods = shipped_moods().of(reading)
+    return any(step.risk != Risk.READ for step in plan.steps) and moods["now"] + moods["several"] < LEAST_NOW / 3
+
+
+def _decide(decider: Decider, reading: Reading, parts: list[Clause], context: Context, explain: bool) -> Decision:
     listing = any(part.joined for part in parts)
     apart = cache(lambda: list(_apart(decider, reading, parts, context, explain)))
     if listing and len(parts) <= MOST and (plan := _plain_plan(decider, reading, parts, context, apart, explain)):
@@ -79,11 +96,21 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
         clause = decider.index.reader.read(part.text, language=reading.language)
         recent = (steps[-1].call,) if steps else context.recent
         remark = not listing and not (part.ordered and clause.cues.keys() & {"order", "polite"})
-        judge = replace(decider, rankers=decider.rankers[:1]) if remark else decider
+        judge = replace(decider, rankers=decider.rankers[: 1 if remark else None], of_clauses=True)
         outcome = _in_context(judge, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
+        if isinstance(outcome.decision, Propose) and not part.ordered and _is_a_bare_name(clause):
+            ranking = outcome.decision.ranking
+            asked = AskWhich(text=clause.text, language=clause.language.code, ranking=ranking, candidates=ranking[:1])
+            outcome = replace(outcome, decision=asked)
         if isinstance(outcome.decision, Propose) and (part.ordered or listing):
             steps += tuple(step for step in outcome.decision.steps if step.call not in [one.call for one in steps[-1:]])
         yield _Part(part, clause, outcome, steps)
+
+
+def _is_a_bare_name(clause: Reading) -> bool:
+    """The A of "A and B, stop them both" does not ask for its state."""
+    named = {at for mention in clause.mentions if mention.opaque for at in mention.at}
+    return all(at in named or not token.content for at, token in enumerate(clause.tokens))
 
 
 def _plain_plan(

@@ -97,8 +97,10 @@ class Reader:
             tokens[at] = Token(one.text, one.kind, one.start, one.end, one.chunk, function=True, known=True)
         mentions = [mention for mention in mentions if quiet.isdisjoint(mention.at)]
         spans = [span for span in spans if quiet.isdisjoint(span.at)]
+        numbers = [quantity for quantity in numbers if quiet.isdisjoint(quantity.at)]
         kinds = [self.names.kind_terms[mention.kind] for mention in mentions if mention.opaque]
-        plain, places = self._plain(text, tokens, mentions, language)
+        gone = [place for place in cues.get("former", ()) if place.start in quiet]
+        plain, places = self._plain(text, tokens, mentions, language, gone)
         verb = next((at for at, token in enumerate(tokens) if not token.function), 0)
         framed = 0 in quiet and (tokens[verb].verb or tokens[verb].past)
         if framed or ("polite" in cues and "question" not in cues and tokens[verb].verb and len(tokens) <= 12):
@@ -113,7 +115,7 @@ class Reader:
         )  # fmt: skip
 
     def _quiet(self, tokens: list[Token], mentions: list[Mention], cues: dict[str, list[range]]) -> set[int]:
-        """The words that must not count: an aside that names nothing, and the Y of "X, not Y".
+        """The words that must not count: an aside that names nothing, a former level, and the Y of "X, not Y".
         When rooms or "all" are spoken of, Y may be a part of X, so it is an exception.
         """
         named = {at for mention in mentions if mention.quality >= WHOLE for at in mention.at}
@@ -126,6 +128,8 @@ class Reader:
         for place in cues.get("remember", ()):  # unless it is a reminder
             if any(one.actions & self.lexicon.groups["immediate"] for one in tokens[place.stop : place.stop + 1]):
                 asides.append(place)
+        if any(token.things & self.lexicon.groups["levels"] for token in tokens):
+            asides += cues.get("former", ())
         for place in cues.pop("contrast", ()):
             before = tokens[place.start - 1] if place.start else None
             several = things - self.lexicon.groups["devices"] | {"light", "vm", "container"}
@@ -149,7 +153,7 @@ class Reader:
         return None
 
     def _plain(
-        self, text: str, tokens: list[Token], mentions: list[Mention], language: Language
+        self, text: str, tokens: list[Token], mentions: list[Mention], language: Language, gone: list[range]
     ) -> tuple[str, list[range]]:
         swaps = {
             at: (at, {"url": URL, "path": PATH}[t.kind]) for at, t in enumerate(tokens) if t.kind in ("url", "path")
@@ -170,6 +174,7 @@ class Reader:
                 if not any(token.terms & terms for token in beside):
                     worded = all(tokens[at].kind == "word" for at in mention.at) and first == last
                     swaps[first] = (last, f"{noun} {text[tokens[first].start : tokens[last].end]}" if worded else noun)
+        swaps |= {place.start: (place[-1], "") for place in gone}
         plain, done = "", 0
         places: list[range] = []
         for at, token in enumerate(tokens):

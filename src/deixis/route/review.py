@@ -7,8 +7,8 @@ from deixis.route.bind.draft import Draft
 from deixis.route.clauses import clauses
 from deixis.route.decide import Decider, settled
 from deixis.route.decision import AskArgument, AskWhich, Context, Decision
-from deixis.route.entries import Slot, with_actions
 from deixis.route.names import WHOLE
+from deixis.route.slots import Slot, with_actions
 from deixis.route.text import fold
 from deixis.table.model import Call
 

@@ -53,6 +53,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     bag = steps.add_parser("bag", help="train the cheap encoder on the packs, and on labelled sets")
     bag.add_argument("sets", nargs="*", type=Path)
     bag.add_argument("--steps", type=int, default=1500)
+    moods = steps.add_parser("moods", help="train the network that tells an order from what looks like one")
+    moods.add_argument("sets", nargs="+", type=Path, help="labelled sets, and .txt files of sentences by mood")
+    moods.add_argument("--steps", type=int, default=3000)
+    moods.add_argument("--into", type=Path, default=FITTED)
     steps.add_parser("atlas", help="encode the packs with both")
     ranker = steps.add_parser("ranker", help="fit the ranker and its calibration")
     ranker.add_argument("sets", nargs="+", type=Path)
@@ -62,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     ranker.add_argument("--into", type=Path, default=FITTED)
     options = parser.parse_args(argv)
     try:
-        if options.step in ("encoder", "matcher", "bag"):
+        if options.step in ("encoder", "matcher", "bag", "moods"):
             _train(options)
         elif options.step == "atlas":
             write_atlases(FITTED)
@@ -85,7 +89,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _train(options: argparse.Namespace) -> None:
     try:
-        from deixis.train import drills, encoders, matcher
+        from deixis.train import drills, encoders, matcher, moods
     except ImportError as error:
         raise DeixisError("training needs PyTorch: pip install '.[train]'") from error
     if options.step == "encoder":
@@ -93,6 +97,13 @@ def _train(options: argparse.Namespace) -> None:
     elif options.step == "matcher":
         sets = list(read_sets(options.sets, None).values())
         matcher.train_matcher(sets, options.into, options.steps, options.jobs, options.resume)
+    elif options.step == "moods":
+        files = [path for path in options.sets if path.suffix == ".txt"]
+        if not files:
+            raise DeixisError("name at least one .txt file of sentences by mood, as in sets/train/moods")
+        others = [path for path in options.sets if path not in files]
+        sets = list(read_sets(others, None).values()) if others else []
+        moods.train_moods(files, sets, options.into / "moods.npz", options.steps)
     else:
         labelled = drills.Drills(list(read_sets(options.sets, None).values())) if options.sets else None
         encoders.train_bag(FITTED / "bag.npz", options.steps, labelled)

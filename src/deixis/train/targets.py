@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from deixis.lab.judge import agrees
 from deixis.route.bind.draft import Draft
-from deixis.route.entries import Slot
 from deixis.route.match.layout import Layout
 from deixis.route.match.offers import allowed_stretches, give_choice, give_stretch, hull, is_allowed, is_open
+from deixis.route.slots import Slot
 from deixis.route.text import fold
 from deixis.table.model import Json
 

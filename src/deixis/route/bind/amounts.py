@@ -3,8 +3,8 @@
 import re
 
 from deixis.route.bind.draft import Draft
-from deixis.route.entries import Slot
 from deixis.route.numbers import Quantity
+from deixis.route.slots import Slot
 
 _NEVER = -1.0
 

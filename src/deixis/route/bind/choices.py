@@ -4,9 +4,9 @@ import re
 from itertools import pairwise
 
 from deixis.route.bind.draft import Draft
-from deixis.route.entries import Option, Slot, with_actions
 from deixis.route.lexicon import stem
 from deixis.route.read import Reading
+from deixis.route.slots import Option, Slot, with_actions
 from deixis.route.text import words
 
 _CHANNELS = (("red", "r"), ("green", "g"), ("blue", "b"))

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from deixis.route.decision import Context, Origin
-from deixis.route.entries import Entry, Slot
+from deixis.route.entries import Entry
 from deixis.route.lexicon import Lexicon
 from deixis.route.read import Reading
+from deixis.route.slots import Slot
 from deixis.route.tokens import Token
 from deixis.table.model import Json
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.forms import as_object, as_url, is_file, may_be_path
-from deixis.route.entries import Slot
+from deixis.route.slots import Slot
 from deixis.route.zones import zones
 
 _OWNED = re.compile(r"([\w-]+)/([\w.-]+)([#!][0-9]{1,9}|)")

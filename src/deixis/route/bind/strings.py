@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.forms import as_object, as_url
 from deixis.route.calendar import day_of
-from deixis.route.entries import Slot
 from deixis.route.read import Reading
+from deixis.route.slots import Slot
 from deixis.route.text import fold
 
 

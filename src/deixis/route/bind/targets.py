@@ -3,8 +3,8 @@
 from typing import Any
 
 from deixis.route.bind.draft import Draft
-from deixis.route.entries import Slot
 from deixis.route.names import EXACT, WHOLE, Mention
+from deixis.route.slots import Slot
 from deixis.table.model import Item
 
 LARGEST_BULK = 25

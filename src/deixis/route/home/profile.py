@@ -6,7 +6,7 @@ from deixis.route.bind import bind, prefill, require_values
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.targets import LARGEST_BULK
 from deixis.route.decision import Context, Origin
-from deixis.route.entries import Entry, Facet, terms_of
+from deixis.route.entries import Entry, Facet
 from deixis.route.home import intent_of
 from deixis.route.home.aim import scopes
 from deixis.route.home.amounts import figures
@@ -17,6 +17,7 @@ from deixis.route.home.risks import risk_of
 from deixis.route.home.vocabulary import Skill, vocabulary
 from deixis.route.lexicon import Lexicon
 from deixis.route.read import Reading
+from deixis.route.slots import terms_of
 from deixis.route.text import spaced
 from deixis.table import prose
 from deixis.table.model import Json, Risk, Server, Table, Tool

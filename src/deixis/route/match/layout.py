@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from deixis.route.bind.forms import shapes_shown
-from deixis.route.entries import Entry, Option, Slot, with_actions
+from deixis.route.entries import Entry
 from deixis.route.lexicon import Lexicon
 from deixis.route.signals import Matrix
+from deixis.route.slots import Option, Slot, with_actions
 from deixis.route.text import spaced
 
 MOST_SLOTS, MOST_OPTIONS, MOST_WORDS = 16, 16, 5  # slots and options beyond these are left to the rules

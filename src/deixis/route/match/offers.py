@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from deixis.route.bind.amounts import fits, give_amount, give_series
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.strings import give_words, stretches
-from deixis.route.entries import Slot
 from deixis.route.match.layout import Choice, Layout
+from deixis.route.slots import Slot
 
 
 def hull(places: list[int]) -> range:
@@ -26,7 +26,17 @@ def keep_firm(draft: Draft, ruled: Draft, layout: Layout) -> None:
 
 
 def is_open(draft: Draft, slot: Slot) -> bool:
-    return not (slot.kinds or "zone" in slot.roles or slot.key in draft.values or slot.key in draft.missing)
+    settled = slot.kinds or "zone" in slot.roles or slot.key in draft.values or slot.key in draft.missing
+    return not (settled or _is_another_way(draft, slot))
+
+
+def _is_another_way(draft: Draft, slot: Slot) -> bool:
+    """Whether it is the optional "lamp_name" of a tool whose "lamp_id" the inventory has filled."""
+    if slot.param.required or slot.words[1:] != ("name",):
+        return False
+    return any(
+        one.kinds and one.key in draft.values and one.words == (slot.words[0], "id") for one in draft.entry.slots
+    )
 
 
 def allowed_stretches(draft: Draft, ruled: Draft, layout: Layout, row: int) -> NDArray[np.bool_]:

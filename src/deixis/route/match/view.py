@@ -14,10 +14,10 @@ from deixis.route.bind.amounts import fits
 from deixis.route.bind.choices import option_match
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.forms import as_url, is_file, shape
-from deixis.route.entries import with_actions
 from deixis.route.match.layout import Layout
 from deixis.route.read import Reading
 from deixis.route.signals import Matrix
+from deixis.route.slots import with_actions
 
 _SMALL = ("determiner", "preposition", "origin", "goal", "to", "naming", "conjunction", "courtesy", "without")
 _SPANS = ("quote", "url", "email", "path", "code")

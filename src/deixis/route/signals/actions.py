@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from deixis.route.entries import Entry, Slot
+from deixis.route.entries import Entry
 from deixis.route.lexicon import Lexicon
 from deixis.route.signals import Matrix, Query
+from deixis.route.slots import Slot
 
 
 class Actions:

@@ -1,0 +1,190 @@
+"""What turns a call into a question whatever its score."""
+
+from collections.abc import Sequence
+
+from deixis.route.bind.draft import Draft
+from deixis.route.entries import Entry
+from deixis.route.evidence import Evidence
+from deixis.route.guards import standing
+from deixis.route.mood import is_no_order
+from deixis.table.model import Risk
+
+_VOUCHED = 4.0  # in log-odds
+
+
+def doubt(
+    evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Sequence[Entry], clause: bool = False
+) -> bool:
+    """Whether the call may be offered but must not run unasked. A `clause` was cut from several orders."""
+    draft = evidence.draft
+    reading, entry = draft.reading, draft.entry
+    if (
+        draft.unsure
+        or evidence.dropped
+        or _drops_a_proper_name(evidence)
+        or any(at in draft.used - draft.prose for place in reading.cues.get("contrast", ()) for at in place)
+        or standing(draft, "negation", habits)
+        or standing(draft, "exception", habits)
+    ):
+        return True
+    # The word maps know a verb's usual sense; the matcher knows that an update may rename.
+    vouched = _is_vouched_for(draft)
+    if (not vouched and _asks_otherwise(draft)) or (
+        "order" in reading.cues and "question" not in reading.cues and standing(draft, "later", habits)
+    ):
+        return True
+    if risk == Risk.READ or entry.actions & draft.lexicon.groups["read"]:
+        return _orders_a_change(draft, habits) or (risk == Risk.READ and bool(standing(draft, "howto", habits)))
+    if _may_only_tell(draft, risk):
+        return False
+    ordered = "order" in reading.cues or "remember" in reading.cues
+    if standing(draft, "later", habits) or standing(draft, "howto", habits):
+        return True
+    if standing(draft, "past", habits) and not ordered and "polite" not in reading.cues:
+        return True
+    if (
+        any(standing(draft, cue, habits) for cue in ("question", "statement"))
+        and not (ordered and "polite" in reading.cues)
+        and not _then_orders(draft)
+    ):
+        return True
+    return (
+        (_goes_against(draft) and not (vouched and entry.actions == {"delete"}))  # "take it off the list"
+        or _aims_at_nothing(draft, entries)
+        or _names_no_action(draft, entries)
+        or (not vouched and _acts_on_another(evidence))
+        or _guesses_an_id(draft, entries)
+        or (not habits and is_no_order(draft, clause))
+    )
+
+
+def _is_vouched_for(draft: Draft) -> bool:
+    return (draft.agreement or 0) >= _VOUCHED and not any(slot.kinds for slot in draft.entry.slots)
+
+
+def _may_only_tell(draft: Draft, risk: Risk) -> bool:
+    """A tool named after a thing, such as "water_usage", may answer a question. Its risk still has it confirmed."""
+    entry, cues = draft.entry, draft.reading.cues
+    asked = "question" in cues and not cues.keys() & {"howto", "later"} and risk == Risk.UNKNOWN
+    inert = not (entry.name_verbs or entry.actions & draft.lexicon.groups["immediate"] - {"select"})
+    return not (entry.actions or entry.slots) or (asked and inert and _is_vouched_for(draft))
+
+
+def _orders_a_change(draft: Draft, habits: frozenset[str]) -> bool:
+    """ "Update the plugins" is not served by the list of those that could be."""
+    reading, groups = draft.reading, draft.lexicon.groups
+    verbs = [token for at, token in enumerate(reading.tokens) if token.verb and at not in draft.used]
+    changes = groups["destructive"] | {"upgrade", "install", "start", "stop", "restart", "turn_on", "turn_off"}
+    return (
+        bool(verbs and reading.cues.keys() & {"order", "polite"})
+        and not (habits or "question" in reading.cues)
+        and all(
+            token.actions & changes and token.actions.isdisjoint(groups["read"] | {"run", "open"}) for token in verbs
+        )
+        and not any(token.actions & draft.entry.actions or token.stem in draft.entry.name_terms for token in verbs)
+    )
+
+
+def _guesses_an_id(draft: Draft, entries: Sequence[Entry]) -> bool:
+    """Whether mere words are sent as the id of a thing whose real names are in the inventory."""
+    for slot in draft.entry.slots:
+        value = draft.values.get(slot.key)
+        worded = isinstance(value, str) and not any(map(str.isdigit, value)) and not slot.kinds
+        if worded and slot.words[1:] == ("id",) and draft.origins[slot.key].source == "sentence":
+            siblings = (other for other in entries if other.tool.server == draft.entry.tool.server)
+            if any(one.kinds and one.words[:1] == slot.words[:1] for other in siblings for one in other.slots):
+                return True
+    return False
+
+
+def _drops_a_proper_name(evidence: Evidence) -> bool:
+    """ "List the labels of Apollo", when the argument that could take Apollo was left empty."""
+    draft = evidence.draft
+    tokens, text = draft.reading.tokens, draft.reading.text
+    return any(slot.param.textual and not slot.param.closed for slot in draft.open_slots()) and any(
+        text[token.start].isupper() and not token.known and draft.reading.said([at]) in evidence.unexplained
+        for at, token in enumerate(tokens)
+        if at and tokens[at - 1].kind != "mark"
+    )
+
+
+def _names_no_action(draft: Draft, entries: Sequence[Entry]) -> bool:
+    """ "The amplifier" alone asks for nothing, nor does the name of what can be stopped as well as started.
+    "The amplifier, please" may.
+    """
+    reading, lexicon = draft.reading, draft.lexicon
+    said = {at: t for at, t in enumerate(reading.tokens) if (t.content or t.actions) and not t.follows}
+    if "polite" in reading.cues or any(token.actions for token in said.values()):
+        return False
+    if len(said) == 1 and any(token.things & lexicon.groups["devices"] for token in said.values()):
+        return True
+    opposite = lexicon.opposite(draft.entry.actions)
+    kinds = {kind.name for slot in draft.entry.slots for kind in slot.kinds}
+    articles = reading.language.small["determiner"]
+    words = {at for at, token in enumerate(reading.tokens) if token.kind != "mark" and token.text not in articles}
+    return any(words <= set(mention.at) for mention in reading.mentions) and any(
+        kind.name in kinds for other in entries if other.actions & opposite for s in other.slots for kind in s.kinds
+    )
+
+
+def _acts_on_another(evidence: Evidence) -> bool:
+    """ "Restart nginx on web-01" and "delete the backup of web-01" do not ask for that to be done to web-01."""
+    draft = evidence.draft
+    tokens, small = draft.reading.tokens, draft.reading.language.small
+    verb = next((at for at, token in enumerate(tokens) if token.verb and token.actions & draft.entry.actions), None)
+    if verb is None or draft.entry.actions.isdisjoint(draft.lexicon.groups["immediate"]):
+        return False
+    for at in range(verb + 1, len(tokens)):
+        if tokens[at].kind == "mark" or tokens[at].text in small["preposition"] | small["conjunction"]:
+            break
+        if draft.reading.said([at]) in evidence.unexplained and not tokens[at].actions - {"backup"}:
+            targeted = any(origin.source == "inventory" for origin in draft.origins.values())
+            of_a_device = (
+                draft.reading.language.code == "en" and tokens[at - 1].things & draft.lexicon.groups["devices"]
+            )
+            return bool(tokens[at].things or of_a_device) or (targeted and draft.free(range(verb, at)))
+    return False
+
+
+def _then_orders(draft: Draft) -> bool:
+    """ "What a mess, clean it up"."""
+    cues = draft.reading.cues
+    starts = {place.start for cue in ("question", "statement") for place in cues.get(cue, ())}
+    return any(starts.isdisjoint(place) and draft.reading.tokens[place[-1]].verb for place in cues.get("order", ()))
+
+
+def _asks_otherwise(draft: Draft) -> bool:
+    """Whether every verb of the sentence is for something else, as "uninstall" is for a tool that launches."""
+    verbs = [token for at, token in enumerate(draft.reading.tokens) if token.verb and at not in draft.used]
+    foreign = not any(draft.explains(token) or token.stem in draft.usual for token in verbs)
+    grave = draft.lexicon.groups["destructive"] | {"rename", "install", "upgrade", "move", "copy"}
+    if "update" in draft.entry.actions and any(
+        not s.param.required and s.key in draft.values for s in draft.entry.slots
+    ):
+        grave -= {"rename", "move"}
+    return foreign and bool(draft.entry.actions) and any(token.actions <= grave for token in verbs)
+
+
+def _goes_against(draft: Draft) -> bool:
+    """Whether the sentence's only direction is the opposite of the tool's."""
+    said, actions = draft.reading.verbs | draft.reading.hints, draft.entry.actions
+    opposite = draft.lexicon.opposite(actions)
+    kin = frozenset().union(*(draft.lexicon.kin.get(action, ()) for action in actions))
+    heads = [t for at, t in enumerate(draft.reading.tokens) if t.verb and at not in draft.used]
+    loose = [t for at, t in enumerate(draft.reading.tokens) if at not in draft.used]
+    steps = [t for t in loose if t.actions and t.actions <= {"increase", "decrease"} and t.content]
+    if steps and actions <= {"turn_on", "turn_off"} and actions and not draft.reading.verbs & actions:
+        return True  # "less light" switches nothing
+    return any(token.actions & opposite for token in heads) and said.isdisjoint(actions | kin - opposite)
+
+
+def _aims_at_nothing(draft: Draft, entries: Sequence[Entry]) -> bool:
+    """ "Turn it off" or "set it to 30", when several things can be."""
+    reading = draft.reading
+    counted = {at for quantity in reading.quantities if quantity.unit in ("", "percent") for at in quantity.at}
+    said = [token for at, token in enumerate(reading.tokens) if token.content and at not in counted]
+    numbered = any("identifier" in slot.roles and slot.key in draft.values for slot in draft.entry.slots)
+    nouns = (not t.actions or (not t.verb and t.things) for t in said)
+    if reading.mentions or numbered or draft.used - counted or any(nouns):
+        return False
+    return any(other.actions & draft.entry.actions and other.tool is not draft.entry.tool for other in entries)
