@@ -1,6 +1,8 @@
 """Recordings, through the real detector and a real Whisper."""
 
 import io
+import os
+import subprocess
 import sys
 
 import av
@@ -122,6 +124,17 @@ def test_limits():
     with pytest.raises(DeixisError, match="30 seconds"):
         audio.speech_in(audio.decode(joined(word, 30, word)))
     assert audio.speech_in(audio.decode(joined(word, 40))) is not None
+
+
+def test_the_detectors_runtime_keeps_no_telemetry(tmp_path):
+    """With telemetry, merely loading it writes a device identifier under the home folder."""
+    script = "import numpy; from deixis.front.voice import audio; audio.speech_in(numpy.zeros(16000, 'f4'))"
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    (home := tmp_path / "empty").mkdir()
+    script += "; import os, sys; print('onnxruntime' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
+    said = subprocess.check_output([sys.executable, "-c", script], env=kept | {"HOME": str(home)}, text=True)
+    assert said.split() == ["True", "1"]
+    assert list(home.iterdir()) == []
 
 
 def test_a_missing_extra_is_named(monkeypatch):
