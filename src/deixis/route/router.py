@@ -12,6 +12,7 @@ from deixis.route.plan import decide_sentence
 from deixis.route.read import Reading
 from deixis.route.review import review
 from deixis.route.rules import Rules
+from deixis.route.threads import one_thread
 from deixis.table.model import Call, Risk, Table
 
 _ALONE = Context()
@@ -35,9 +36,9 @@ class Router:
 
     def decide(self, text: str, context: Context = _ALONE, explain: bool = False) -> Decision:
         reading = self._read(text, context.language)
-        decision = self._rules.decide(reading, self.index, context) or decide_sentence(
-            self._decider, reading, context, explain
-        )
+        with one_thread():
+            ruled = self._rules.decide(reading, self.index, context)
+            decision = ruled or decide_sentence(self._decider, reading, context, explain)
         return decision if decision.text == text else replace(decision, text=text)
 
     def answer(self, question: AskWhich | AskArgument, text: str, context: Context = _ALONE) -> Decision | None:
