@@ -93,7 +93,7 @@ def test_the_same_order_for_another_thing(demo, sentence):
 
 
 def test_a_bare_name_is_no_step_of_a_plan(demo):
-    assert_no_call(demo, "sandbox and web-02, stop them both")
+    assert_no_call(demo, "sandbox and web-02, stop the pair")
 
 
 def test_an_order_to_change_is_not_served_by_a_list():

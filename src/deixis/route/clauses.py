@@ -41,12 +41,7 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
     if len(pieces) < 2:
         return []
     listing = any(joined for _, joined in pieces)
-    things = lexicon.groups["devices"] | lexicon.rooms
-    targets = {at for mention in reading.mentions for at in mention.at}
-    targets |= {
-        at for at, token in enumerate(tokens) if (token.things & things or token.stem in servers) and not token.verb
-    }
-    targets |= {at for span in reading.spans if span.kind != "quote" for at in span.at}
+    targets = targets_of(reading, lexicon, servers)
     found, numbers = [], reading.quantities
     percent = any(one.unit == "percent" and not one.vague for one in numbers)
     for number, (piece, joined) in enumerate(pieces):
@@ -70,6 +65,14 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
             text += " %"  # "the hall to 30% and the porch to 60"
         found.append(Clause(text, piece, ordered, joined))
     return found
+
+
+def targets_of(reading: Reading, lexicon: Lexicon, servers: frozenset[str]) -> set[int]:
+    """The places of what an order may be aimed at."""
+    things = lexicon.groups["devices"] | lexicon.rooms
+    targets = {at for mention in reading.mentions for at in mention.at}
+    targets |= {at for at, t in enumerate(reading.tokens) if (t.things & things or t.stem in servers) and not t.verb}
+    return targets | {at for span in reading.spans if span.kind != "quote" for at in span.at}
 
 
 def _has_verb(reading: Reading, piece: range) -> bool:

@@ -89,6 +89,7 @@ def is_no_order(draft: Draft, clause: bool) -> bool:
     worded = {slot.key for slot in draft.entry.slots if slot.param.textual and not (slot.kinds or slot.param.closed)}
     excused = draft.reading.cues.get("negation", ())  # the guards let it stand only in the tool's own name
     moods = shipped_moods().of(draft.reading, draft.prose.union(*excused, *(draft.places.get(k, ()) for k in worded)))
-    several = clause or len(draft.places) > 2 or any(isinstance(value, list) for value in draft.values.values())
+    given = [value for key, value in draft.values.items() if key in draft.places and not isinstance(value, bool)]
+    several = clause or len(given) > 2 or any(isinstance(value, list) for value in draft.values.values())
     honoured = "exception" in draft.reading.cues  # or the guards would have refused it
     return moods["now"] + several * moods["several"] + honoured * moods["except"] < LEAST_NOW

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from deixis.route import followup
@@ -15,6 +15,8 @@ from deixis.route.mood import LEAST_NOW, shipped_moods
 from deixis.route.names import WHOLE
 from deixis.route.read import Reading
 from deixis.route.remarks import order_among_remarks
+from deixis.route.repairs import repaired
+from deixis.route.restate import restated
 from deixis.route.text import fold
 from deixis.table.model import Call, Risk
 
@@ -29,6 +31,12 @@ class _Part(NamedTuple):
 
 
 def decide_sentence(decider: Decider, reading: Reading, context: Context, explain: bool) -> Decision:
+    decide = partial(_as_meant, decider, context=context, explain=explain)
+    return repaired(decider, reading, context, decide) or decide(reading)
+
+
+def _as_meant(decider: Decider, reading: Reading, context: Context, explain: bool) -> Decision:
+    reading = restated(reading, decider.index)
     parts = clauses(reading, decider.index.reader.lexicon, decider.index.brands)
     decision = order_among_remarks(decider, reading, parts, context, explain) or _decide(
         decider, reading, parts, context, explain
@@ -95,7 +103,7 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
     for part in [*parts[1:], parts[0]] if "before" in reading.cues else parts:
         clause = decider.index.reader.read(part.text, language=reading.language)
         recent = (steps[-1].call,) if steps else context.recent
-        remark = not listing and not (part.ordered and clause.cues.keys() & {"order", "polite"})
+        remark = not listing and not (part.ordered and clause.cues.keys() & {"order", "polite", "before"})
         judge = replace(decider, rankers=decider.rankers[: 1 if remark else None], of_clauses=True)
         outcome = _in_context(judge, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
         if isinstance(outcome.decision, Propose) and not part.ordered and _is_a_bare_name(clause):
@@ -208,6 +216,8 @@ def _is_left_undone(part: Clause, clause: Reading, outcome: Outcome, whole: Outc
         )
     if part.joined and (spare or (hopeful and part.ordered)):
         return hopeful or "order" in clause.cues or not clause.verbs
+    if clause.word(0) in clause.language.small["stating"] and not part.ordered and outcome.probability < 0.3:
+        return False  # a reason
     if hopeful and spare and (clause.hints or clause.verbs):
         return True
     return "order" in clause.cues and (hopeful or any(token.verb for token in spare))

@@ -131,9 +131,9 @@ class Reader:
         if any(token.things & self.lexicon.groups["levels"] for token in tokens):
             asides += cues.get("former", ())
         for place in cues.pop("contrast", ()):
-            before = tokens[place.start - 1] if place.start else None
+            before = tokens[place.start - 1]  # for "not Y, X", the last word
             several = things - self.lexicon.groups["devices"] | {"light", "vm", "container"}
-            proper = before is not None and before.content and not before.verb and not before.things & several
+            proper = before.content and not before.verb and not before.things & several
             whole = any(token.things & self.lexicon.rooms or "#all" in token.terms for token in tokens)
             cues.setdefault("contrast" if proper and not whole else "exception", []).append(place)
         return {at for place in (*asides, *cues.get("contrast", ())) for at in place}

@@ -32,7 +32,7 @@ def order_among_remarks(
     clause = decider.index.reader.read(orders[0].text, language=reading.language)
     outside = {at for part in remarks for at in part.at}
     if (
-        any(not outside.isdisjoint(one.at) for one in reading.quantities)
+        any(not (outside.isdisjoint(one.at) or one.clock) for one in reading.quantities)
         or any(not outside.isdisjoint(one.at) for one in reading.spans)
         or followup.pronoun(clause) is not None
         or not followup.names_its_object(clause, decider.index)
@@ -55,6 +55,7 @@ def _could_take(draft: Draft, reading: Reading, places: set[int]) -> bool:
     )
     return (
         any(is_prose(slot) or slot.param.is_list for slot in slots)
+        or (any(one.clock for one in reading.quantities) and any(s.roles & {"clock", "date"} for s in spare))
         or any(mention.kind in kinds and not places.isdisjoint(mention.at) for mention in reading.mentions)
         or any(reading.tokens[at].terms & words for at in places)
     )

@@ -77,7 +77,11 @@ def _param(
         alone = len(_mapping(tool.schema.get("properties"))) <= 2 and required and not name.lower().endswith("id")
         told = prose.bounds(description) or (alone and prose.bounds(prose.summary(tool.description)))
         usual = _number(schema.get("default"))
-        if told and (not usual or told[0] <= usual <= told[1]) and (told[0] < 50 or told[1] >= 1.5 * told[0]):
+        if (
+            told
+            and (not usual or usual == -1 or told[0] <= usual <= told[1])
+            and (told[0] < 50 or told[1] >= 1.5 * told[0])
+        ):
             low, high = told  # otherwise it is an example, such as "lines 100-104"
     options = tuple(option for option in value["enum"] if isinstance(option, str | int | float))
     closed = bool(options)

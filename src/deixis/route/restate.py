@@ -1,0 +1,57 @@
+"""Several orders whose object is said once, in an unusual place, restated so that each clause can find it."""
+
+from deixis.route import followup
+from deixis.route.clauses import targets_of
+from deixis.route.index import Index
+from deixis.route.read import Reading
+
+
+def restated(reading: Reading, index: Index) -> Reading:
+    for cue, restate in (("topic", _after_its_verb), ("shared", _after_each_verb), ("before", _in_both_clauses)):
+        if (places := reading.cues.get(cue)) and (text := restate(reading, places[0], index)):
+            return index.reader.read(text, language=reading.language)
+    return reading
+
+
+def _names_only(reading: Reading, places: range, index: Index) -> bool:
+    targets = targets_of(reading, index.reader.lexicon, index.brands)
+    content = [at for at in places if reading.tokens[at].content]
+    return bool(content) and targets.issuperset(content)
+
+
+def _given(reading: Reading, places: range, name: str, index: Index) -> str:
+    """These words with the name for their pronoun; nothing if they have none, or an object of their own."""
+    order = index.reader.read(reading.said(places), language=reading.language)
+    if followup.pronoun(order) is None or followup.names_its_object(order, index):
+        return ""
+    return followup.with_subject(order, name)
+
+
+def _after_its_verb(reading: Reading, topic: range, index: Index) -> str:
+    """ "A and B, stop them both" is "stop A and B"."""
+    if not reading.has("conjunction") or not _names_only(reading, topic, index):
+        return ""
+    text = _given(reading, range(topic.stop, len(reading.tokens)), reading.said(topic[:-1]), index)
+    for both in reading.cues.get("both", ()):
+        text = text.replace(f" {reading.said(both)}", "")
+    return text
+
+
+def _after_each_verb(reading: Reading, verbs: range, index: Index) -> str:
+    """ "Stop and export A" is "stop A and export A"."""
+    rest = range(verbs.stop, len(reading.tokens))
+    joint = next(at for at in verbs if at and reading.word(at) in reading.language.small["conjunction"])
+    if not _names_only(reading, rest, index) or any(reading.word(at) == reading.word(joint) for at in rest):
+        return ""
+    name = reading.said([at for at in rest if reading.tokens[at].kind != "mark"])
+    return f"{reading.said(range(joint))} {name} {reading.said(range(joint, rest.stop))}"
+
+
+def _in_both_clauses(reading: Reading, before: range, index: Index) -> str:
+    """ "Before you stop A, clone it" runs its second clause first, so that one must name A."""
+    tokens = reading.tokens
+    pause = next((at for at in range(before.stop, len(tokens)) if tokens[at].text == ","), 0)
+    if before.start or not pause or not _names_only(reading, range(before.stop, pause), index):
+        return ""
+    text = _given(reading, range(pause + 1, len(tokens)), reading.said(range(before.stop, pause)), index)
+    return text and f"{reading.said(range(pause + 1))} {text}"
