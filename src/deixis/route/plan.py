@@ -5,20 +5,19 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from deixis.route import followup
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.strings import is_prose
 from deixis.route.clauses import MOST, Clause, clauses
 from deixis.route.decide import Decider, Outcome
-from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Origin, Propose, Reason
+from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Propose, Reason
+from deixis.route.followup import in_context
 from deixis.route.mood import LEAST_NOW, shipped_moods
 from deixis.route.names import WHOLE
 from deixis.route.read import Reading
 from deixis.route.remarks import order_among_remarks
 from deixis.route.repairs import repaired
 from deixis.route.restate import restated
-from deixis.route.text import fold
-from deixis.table.model import Call, Risk
+from deixis.table.model import Risk
 
 _REFUSALS = (Reason.NEGATION, Reason.LATER, Reason.EXCEPTION, Reason.OUT_OF_RANGE)
 
@@ -57,7 +56,7 @@ def _decide(decider: Decider, reading: Reading, parts: list[Clause], context: Co
     apart = cache(lambda: list(_apart(decider, reading, parts, context, explain)))
     if listing and len(parts) <= MOST and (plan := _plain_plan(decider, reading, parts, context, apart, explain)):
         return plan
-    whole = _in_context(decider, reading, context, explain, in_plan=False)
+    whole = in_context(decider, reading, context, explain, in_plan=False)
     if (
         not (listing or sum(part.ordered for part in parts) > 1)
         or _takes_it_all(whole, parts)
@@ -105,7 +104,7 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
         recent = (steps[-1].call,) if steps else context.recent
         remark = not listing and not (part.ordered and clause.cues.keys() & {"order", "polite", "before"})
         judge = replace(decider, rankers=decider.rankers[: 1 if remark else None], of_clauses=True)
-        outcome = _in_context(judge, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
+        outcome = in_context(judge, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
         if isinstance(outcome.decision, Propose) and not part.ordered and _is_a_bare_name(clause):
             ranking = outcome.decision.ranking
             asked = AskWhich(text=clause.text, language=clause.language.code, ranking=ranking, candidates=ranking[:1])
@@ -221,52 +220,3 @@ def _is_left_undone(part: Clause, clause: Reading, outcome: Outcome, whole: Outc
     if hopeful and spare and (clause.hints or clause.verbs):
         return True
     return "order" in clause.cues and (hopeful or any(token.verb for token in spare))
-
-
-def _in_context(decider: Decider, reading: Reading, context: Context, explain: bool, in_plan: bool) -> Outcome:
-    """A complete sentence inherits nothing. One with a pronoun, or a plan's later step, leans on the last call."""
-    alone, index = decider.decide(reading, context, explain), decider.index
-    bare = bool(reading.verbs or reading.hints) and all(t.actions or not t.content for t in reading.tokens)
-    says_something = bare or any(token.content for token in reading.tokens)
-    leans = in_plan or bare or (says_something and followup.pronoun(reading) is not None)
-    if not context.recent or not leans or followup.names_its_object(reading, index):
-        return alone
-    subjects = {followup.subject(call, index, reading) for call in context.recent}
-    if (
-        len(subjects) > 1
-        or not (name := subjects.pop())
-        or (isinstance(alone.decision, Propose) and not (in_plan or bare))
-    ):
-        return alone
-    again = decider.decide(
-        index.reader.read(followup.with_subject(reading, name), language=reading.language), context, explain
-    )
-    decision = replace(again.decision, text=reading.text)
-    if (
-        isinstance(decision, Propose)
-        and isinstance(alone.decision, Propose)
-        and followup.pronoun(reading) is None
-        and decision.steps[0].tool == alone.decision.steps[0].tool
-    ):
-        return alone
-    if isinstance(decision, Propose) and _same_server(decision.steps[0].call, context.recent[0]):
-        return Outcome(replace(decision, steps=tuple(_inherited(step, name) for step in decision.steps)), again.best)
-    if (
-        isinstance(decision, AskArgument)
-        and _same_server(decision.candidate.call, context.recent[0])
-        and not isinstance(alone.decision, Propose)
-    ):
-        return Outcome(replace(decision, candidate=_inherited(decision.candidate, name)), again.best)
-    return alone
-
-
-def _same_server(one: Call, other: Call) -> bool:
-    return one.tool.partition(".")[0] == other.tool.partition(".")[0]
-
-
-def _inherited(step: Candidate, name: str) -> Candidate:
-    origins = {
-        key: Origin("conversation", origin.words) if origin.words and fold(origin.words) in fold(name) else origin
-        for key, origin in step.origins.items()
-    }
-    return replace(step, origins=origins)
