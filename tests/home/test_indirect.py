@@ -66,7 +66,7 @@ def test_what_is_meant(home, sentence, call):
         ("loft", "remind me to close the blinds"),
         ("loft", "dis à Marie de fermer les rideaux"),
         ("loft", "the blinds can stay open"),
-        ("loft", "turn on the kitchen light, I mean the bathroom"),
+        ("loft", "turn on the kitchen light, I mean the other one"),
         ("ranch", "unlock the door"),
         ("ranch", "I don't want the garage sitting open"),
         ("villa", "turn off everything that's on in the study"),

@@ -109,3 +109,19 @@ def test_no_day_is_made_up(words):
 
 def test_a_long_identifier_is_one_token():
     assert [token.text for token in tokenize(f"{SERIAL} 4f9a01bc77d2e3 web01")][:3] == [SERIAL, "4f9a01bc77d2e3", "web"]
+
+
+@pytest.mark.parametrize("sentence", ["set the strip to rgb 90, 30, 220", "set the strip to blue 220 red 90 green 30"])
+def test_three_numbers_are_a_colours_channels(sentence):
+    channels = {name: integer(minimum=0, maximum=255) for name in ("red", "green", "blue")}
+    router = build_router(
+        Table((server("strip", "LED strip", tool("set_rgb", "Set the strip's colour.", **channels)),))
+    )
+    assert_leads(router, sentence, call("set_rgb", red=90, green=30, blue=220))
+
+
+def test_sudo_needs_that_very_word():
+    run = tool("run_command", "Run a shell command.", "sudo", command=text("The command"), sudo=field("boolean"))
+    router = build_router(Table((server("shell", "A shell", run),)))
+    assert not router.decide('run "uptime" like df').ranking[0].args.get("sudo")
+    assert router.decide('run "uptime" with sudo').ranking[0].args["sudo"] is True

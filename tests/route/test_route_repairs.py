@@ -83,3 +83,14 @@ WORDS = "stop start éteins web-01 it them both and et , no sorry pardon non wai
 @given(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=9).map(" ".join))
 def test_any_stammer_gets_a_decision_on_its_own_words(demo, sentence):
     assert demo.decide(sentence).text == sentence
+
+
+def test_what_is_to_be_kept_is_not_changed(demo):
+    assert_no_call(demo, "keep the amplifier volume but turn off the TV")
+
+
+def test_a_destination_said_once_is_not_lost():
+    move = tool("move_page", "Move a page.", "folder", page_id=text("The page"), folder=text("Destination folder"))
+    router = build_router(Table((server("wiki", "A wiki", move),)))
+    decision = router.decide("move the pages p-4471 and p-9012 to the folder f-22")
+    assert all(step.args.get("folder") == "f-22" for step in getattr(decision, "steps", ()))

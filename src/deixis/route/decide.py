@@ -19,9 +19,9 @@ from deixis.table.model import Risk
 
 @dataclass(frozen=True)
 class Thresholds:
-    call: tuple[float, ...] = (0.8, 0.8, 0.81, 0.82)  # the sureness that a call needs, by its risk
+    call: tuple[float, ...] = (0.81, 0.81, 0.82, 0.83)  # the sureness that a call needs, by its risk
     least: float = 0.4  # and the probability; two tools that do the same share theirs
-    leeway: float = 0.3  # a call with no free text may be this much more doubtful
+    leeway: float = 0.8  # a call with no free text may be this much more doubtful
     clear: float = 0.55  # the probability at which a tool is taken as meant, and only its arguments asked for
     offer: float = 0.05  # below this, a tool is not worth a question
     early: float = 0.87  # the sureness at which a ranker spares the costlier ones

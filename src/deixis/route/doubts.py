@@ -6,7 +6,8 @@ from deixis.route.bind.draft import Draft
 from deixis.route.entries import Entry
 from deixis.route.evidence import Evidence
 from deixis.route.guards import standing
-from deixis.route.mood import is_no_order
+from deixis.route.mood import is_no_order, shipped_moods
+from deixis.route.text import fold
 from deixis.table.model import Risk
 
 _VOUCHED = 4.0  # in log-odds
@@ -34,7 +35,12 @@ def doubt(
     ):
         return True
     if risk == Risk.READ or entry.actions & draft.lexicon.groups["read"]:
-        return _orders_a_change(draft, habits) or (risk == Risk.READ and bool(standing(draft, "howto", habits)))
+        return (
+            _orders_a_change(draft, habits)
+            or (risk == Risk.READ and bool(standing(draft, "howto", habits)))
+            or (bool(standing(draft, "later", habits)) and not habits and shipped_moods().of(reading)["later"] > 0.9)
+            or _asks_for_an_option(draft, entries)
+        )
     if _may_only_tell(draft, risk):
         return False
     ordered = "order" in reading.cues or "remember" in reading.cues
@@ -83,6 +89,19 @@ def _orders_a_change(draft: Draft, habits: frozenset[str]) -> bool:
         )
         and not any(token.actions & draft.entry.actions or token.stem in draft.entry.name_terms for token in verbs)
     )
+
+
+def _asks_for_an_option(draft: Draft, entries: Sequence[Entry]) -> bool:
+    """ "Could I have the radio on the amplifier" names what another tool selects, and wants no list of inputs."""
+    reading, entry = draft.reading, draft.entry
+    if entry.slots or "list" not in entry.actions or reading.verbs & entry.actions or "question" in reading.cues:
+        return False
+    said = {t.text for t in reading.tokens if t.content and not t.actions and t.terms.isdisjoint(entry.name_terms)}
+    kin = (one for one in entries if one.tool.server == entry.tool.server)
+    slots = (
+        slot for one in kin for slot in one.slots if slot.param.required and entry.name_terms & set().union(*slot.parts)
+    )
+    return any(fold(str(option.value)) in said for slot in slots for option in slot.options)
 
 
 def _guesses_an_id(draft: Draft, entries: Sequence[Entry]) -> bool:

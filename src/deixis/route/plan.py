@@ -48,7 +48,8 @@ def _as_meant(decider: Decider, reading: Reading, context: Context, explain: boo
 def _is_no_plan(plan: Propose, reading: Reading) -> bool:
     """Each clause may be an order, and the whole take one back or put it off."""
     moods = shipped_moods().of(reading)
-    return any(step.risk != Risk.READ for step in plan.steps) and moods["now"] + moods["several"] < LEAST_NOW / 3
+    ordering = moods["now"] + moods["several"] + ("exception" in reading.cues) * moods["except"]  # a profile honours it
+    return any(step.risk != Risk.READ for step in plan.steps) and ordering < LEAST_NOW / 3
 
 
 def _decide(decider: Decider, reading: Reading, parts: list[Clause], context: Context, explain: bool) -> Decision:
@@ -139,9 +140,13 @@ def _plain_plan(
 
 
 def _splits_one_call(whole: Outcome, steps: tuple[Candidate, ...], parts: list[Clause], reading: Reading) -> bool:
-    """Whether "group A and B" would create one thing twice."""
+    """Whether "group A and B" would create one thing twice, or "move A and B to C" move only B there."""
     if not whole.best or any(reading.tokens[at].verb for part in parts[1:] for at in part.at):
         return False
+    first, last = steps[0], steps[-1]
+    said = [{key for key, origin in one.origins.items() if origin.words} for one in (first, last)]
+    if first.tool == last.tool and first.risk != Risk.READ and said[0] < said[1]:
+        return True
     entry = whole.best.evidence.draft.entry
     lists = any(slot.param.is_list and slot.param.required for slot in entry.slots)
     return lists and "create" in entry.actions and all(step.tool == entry.tool.id for step in steps)

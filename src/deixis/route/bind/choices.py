@@ -1,8 +1,10 @@
 """Arguments with a closed set of values: options, colours and flags."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
+from deixis.route.bind.amounts import give_amount
 from deixis.route.bind.draft import Draft
 from deixis.route.lexicon import stem
 from deixis.route.read import Reading
@@ -126,6 +128,27 @@ def option_match(draft: Draft, slot: Slot, option: Option) -> tuple[float, list[
     return score / len(option.parts) + 0.02 * (score > 1.5), places
 
 
+def channels_of(slots: Sequence[Slot]) -> list[Slot]:
+    """Red, green and blue, or nothing."""
+    numeric = [slot for slot in slots if slot.param.numeric and slot.words]
+    found = [slot for names in _CHANNELS for slot in numeric if slot.words[-1] in names]
+    return found if len(found) == len(_CHANNELS) else []
+
+
+def _bind_channels(draft: Draft) -> None:
+    """Three numbers are red, green and blue, unless the sentence names the channels in another order."""
+    numbers = [quantity for quantity in draft.reading.quantities if draft.free(quantity.at)]
+    if len(numbers) == 3 and (channels := channels_of(draft.open_slots())):
+        things, places = [token.things for token in draft.reading.tokens], []
+        for name, _ in _CHANNELS:
+            places += [at for at, own in enumerate(things) if name in own and at not in draft.used][:1]
+        if len(places) == 3:
+            channels = [channels[places.index(at)] for at in sorted(places)]
+            draft.used.update(places)
+        for slot, quantity in zip(channels, numbers, strict=True):
+            give_amount(draft, slot, quantity)
+
+
 def bind_colors(draft: Draft) -> None:
     tokens, lexicon = draft.reading.tokens, draft.lexicon
     for span in (span for span in draft.reading.spans if re.fullmatch(r"#[0-9a-fA-F]{6}", span.value)):
@@ -137,7 +160,7 @@ def bind_colors(draft: Draft) -> None:
     white = next((thing for _, thing in found if thing in lexicon.whites), None)
     color = next((thing for _, thing in found if thing in lexicon.colors), None)
     if not (white or color) or len(draft.reading.quantities) >= 3:
-        return
+        return _bind_channels(draft)
     slots = draft.open_slots()
     if white:
         warmth = next((slot for slot in slots if _takes_kelvin(draft, slot)), None)
@@ -147,14 +170,10 @@ def bind_colors(draft: Draft) -> None:
             return
     if color:
         places, rgb = [at for at, thing in found if thing == color], lexicon.colors[color]
-        channels = [
-            next((s for s in slots if s.param.numeric and s.words[-1:] and s.words[-1] in names), None)
-            for names in _CHANNELS
-        ]
+        channels = channels_of(slots)
         whole = next((slot for slot in slots if "color" in slot.roles and not slot.param.closed), None)
-        if all(channels):
+        if channels:
             for slot, value in zip(channels, rgb, strict=True):
-                assert slot
                 draft.give(slot, value / 255 if slot.param.high == 1 else value, places)
         elif whole and whole.param.is_list and not whole.param.textual:
             draft.give(whole, list(rgb), places)
@@ -177,12 +196,12 @@ def bind_flags(draft: Draft) -> None:
             continue
         if slot.param.required and _bind_answer(draft, slot):
             continue
-        literal = "forcing" in slot.roles
+        literal = "forcing" in slot.roles  # "sudo" is a command, and no other command says it
         hits = [
             [
                 at
                 for at, t in enumerate(tokens)
-                if at not in draft.used and (t.terms if literal else with_actions(t)) & part
+                if at not in draft.used and (t.terms - {"#shell_command"} if literal else with_actions(t)) & part
             ]
             for part in slot.parts
             if part.isdisjoint(own)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deixis.route.bind.amounts import fits, give_amount, give_series
+from deixis.route.bind.choices import channels_of
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.strings import give_words, stretches
 from deixis.route.match.layout import Choice, Layout
@@ -15,13 +16,17 @@ def hull(places: list[int]) -> range:
 
 
 def keep_firm(draft: Draft, ruled: Draft, layout: Layout) -> None:
-    """Take from the rules what no pointer can say: a time zone, two values in one word, a value with no words."""
+    """Take from the rules what no pointer can say: a time zone, two values in one word, a value with no words, and
+    the three channels of a colour, which only their order tells apart.
+    """
     heard = {slot.key for slot in layout.slots}
+    channels = channels_of(layout.slots)
     for slot in draft.open_slots():
         if slot.key in ruled.values:
             places = ruled.places[slot.key]
             shared = any(key != slot.key and other == places for key, other in ruled.places.items())
-            if not places or shared or "zone" in slot.roles or (slot.key not in heard and not slot.param.textual):
+            firm = shared or "zone" in slot.roles or any(slot is one for one in channels)
+            if not places or firm or (slot.key not in heard and not slot.param.textual):
                 draft.adopt(ruled, slot)
 
 
