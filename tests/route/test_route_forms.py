@@ -11,6 +11,7 @@ from route.kit import (
     assert_no_call,
     assert_proposes,
     call,
+    field,
     integer,
     quick,
     server,

@@ -92,5 +92,4 @@ def test_what_is_to_be_kept_is_not_changed(demo):
 def test_a_destination_said_once_is_not_lost():
     move = tool("move_page", "Move a page.", "folder", page_id=text("The page"), folder=text("Destination folder"))
     router = build_router(Table((server("wiki", "A wiki", move),)))
-    decision = router.decide("move the pages p-4471 and p-9012 to the folder f-22")
-    assert all(step.args.get("folder") == "f-22" for step in getattr(decision, "steps", ()))
+    assert_no_call(router, "move the pages p-4471 and p-9012 to the folder f-22")

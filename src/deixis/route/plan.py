@@ -40,9 +40,18 @@ def _as_meant(decider: Decider, reading: Reading, context: Context, explain: boo
     decision = order_among_remarks(decider, reading, parts, context, explain) or _decide(
         decider, reading, parts, context, explain
     )
-    if parts and isinstance(decision, Propose) and len(decision.steps) > 1 and _is_no_plan(decision, reading):
-        return _one_at_a_time(decision, "")
-    return decision
+    if not (parts and isinstance(decision, Propose) and len(decision.steps) > 1):
+        return decision
+    unsound = _is_no_plan(decision, reading) or _loses_a_value(decision, parts, reading)
+    return _one_at_a_time(decision, "") if unsound else decision
+
+
+def _loses_a_value(plan: Propose, parts: list[Clause], reading: Reading) -> bool:
+    """Whether "move A and B to C" would move only B there."""
+    first, last = plan.steps[0], plan.steps[-1]
+    said = [{key for key, origin in one.origins.items() if origin.words} for one in (first, last)]
+    one_verb = not any(reading.tokens[at].verb for part in parts[1:] for at in part.at)
+    return one_verb and first.tool == last.tool and first.risk != Risk.READ and said[0] < said[1]
 
 
 def _is_no_plan(plan: Propose, reading: Reading) -> bool:
@@ -140,13 +149,9 @@ def _plain_plan(
 
 
 def _splits_one_call(whole: Outcome, steps: tuple[Candidate, ...], parts: list[Clause], reading: Reading) -> bool:
-    """Whether "group A and B" would create one thing twice, or "move A and B to C" move only B there."""
+    """Whether "group A and B" would create one thing twice."""
     if not whole.best or any(reading.tokens[at].verb for part in parts[1:] for at in part.at):
         return False
-    first, last = steps[0], steps[-1]
-    said = [{key for key, origin in one.origins.items() if origin.words} for one in (first, last)]
-    if first.tool == last.tool and first.risk != Risk.READ and said[0] < said[1]:
-        return True
     entry = whole.best.evidence.draft.entry
     lists = any(slot.param.is_list and slot.param.required for slot in entry.slots)
     return lists and "create" in entry.actions and all(step.tool == entry.tool.id for step in steps)
