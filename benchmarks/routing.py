@@ -124,7 +124,8 @@ def start_up(files: list[str], sentences: list[str]) -> tuple[float, float]:
     """Seconds from launching `deixis route` to its first answer, and its peak memory in MB after all of them."""
     began = time.perf_counter()
     command = [sys.executable, "-m", "deixis", "route", *files, "--jsonl"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+    cached = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # an installed package has its bytecode
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=cached) as child:
         ready = 0.0
         for text in ["hello", *sentences]:
             print(json.dumps({"id": "1", "text": text}), file=child.stdin, flush=True)

@@ -16,6 +16,8 @@ from deixis.route.signals import Matrix, Query
 from deixis.route.slots import Slot
 from deixis.table.model import Risk
 
+_SOME_SIZE = 40  # entries; on smaller tables, "no tool" is left to the encoder
+
 
 @dataclass(frozen=True)
 class Thresholds:
@@ -27,6 +29,8 @@ class Thresholds:
     early: float = 0.87  # the sureness at which a ranker spares the costlier ones
     early_tool: float = 0.93  # or the probability, when the call is incomplete or refused
     early_plain: tuple[float, float] = (0.82, 0.85)  # both, with no free text to fill and every word explained
+    early_refused: float = 0.7  # the probability, when the sentence forbids the call, puts it off or only tells of it
+    early_none: float = 0.94  # that of "no tool", on a table of some size with no examples
 
     def with_caution(self, caution: float) -> "Thresholds":
         """From -1, the boldest, to 1, which always asks."""
@@ -98,18 +102,22 @@ class Decider:
         return Outcome(self._conclude(reading, ranking, shortlist), ranking.candidates[0])
 
     def _is_settled(self, ranking: Ranking) -> bool:
-        """Whether a costlier ranker has nothing to add: the call is sure, or its tool is and it cannot run."""
+        """Whether a costlier ranker has nothing to add: the call is sure, or its tool is and it cannot run, or no tool
+        is asked for.
+        """
         best = ranking.candidates[0]
         draft, limits = best.evidence.draft, self.thresholds
+        if ranking.none > limits.early_none and len(self.index.entries) >= _SOME_SIZE and not self.index.examples:
+            return True
         if _needs_the_matcher(best.evidence):
             return False
-        risk = self.index.risk(draft.entry, draft.args)
+        refused = self.refusal(draft, self.index.risk(draft.entry, draft.args))
+        if refused and refused[0] != Reason.OUT_OF_RANGE and best.probability >= limits.early_refused:
+            return True
         # Examples explain almost any word, so with them a sentence is never plain.
         plain = not (_worded(draft) or best.evidence.unexplained or draft.entry.tool.id in self.index.habits)
         sure, likely = limits.early_plain if plain else (limits.early, limits.early_tool)
-        return ranking.sureness >= sure or (
-            best.probability >= likely and bool(draft.missing or self.refusal(draft, risk))
-        )
+        return ranking.sureness >= sure or (best.probability >= likely and bool(draft.missing or refused))
 
     def _better_fits(self, ranking: Ranking) -> list[int]:
         drafts = [one.evidence.draft for one in ranking.candidates]
