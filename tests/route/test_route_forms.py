@@ -126,3 +126,30 @@ def test_sudo_needs_that_very_word():
     router = build_router(Table((server("shell", "A shell", run),)))
     assert not router.decide('run "uptime" like df').ranking[0].args.get("sudo")
     assert router.decide('run "uptime" with sudo').ranking[0].args["sudo"] is True
+
+
+@pytest.fixture(scope="module")
+def workshop():
+    either = {"anyOf": [{"type": kind} for kind in ("boolean", "string", "integer")]}
+    tools = (
+        tool("close_panel", "Close a panel.", panel=text("The panel's id, such as %12")),
+        tool("build_image", "Build an image.", "no_cache", image=text("The image"), no_cache=field("boolean")),
+        tool("create_board", "Create a board.", "private", name=text("Its name"), private=either),
+        tool("list_visits", "List the visits.", start_date=text("First date (ISO 8601)")),
+        tool("ban_address", "Ban an address.", address=text("Address, CIDR, range (a-b) or a hostname.")),
+    )
+    return build_router(Table((server("workshop", "A workshop", *tools),)))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("close panel %7", call("close_panel", panel="%7")),
+        ("build the image webapp without the cache", call("build_image", image="webapp", no_cache=True)),
+        ('create a private board named "Garden"', call("create_board", name="Garden", private=True)),
+        ("list the visits from 4 May 2026", call("list_visits", start_date="2026-05-04")),
+        ("ban the address 192.0.2.7", call("ban_address", address="192.0.2.7")),
+    ],
+)
+def test_forms_that_real_servers_use(workshop, sentence, expected):
+    assert_leads(workshop, sentence, expected)

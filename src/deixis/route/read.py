@@ -14,6 +14,8 @@ from deixis.route.phrasing import PATH, URL
 from deixis.route.text import spaced
 from deixis.route.tokens import OPAQUE, Token, tokenize
 
+_SIGIL = re.compile(r"(?<=\s)[%@*]$")  # "%3" and "@3" are names
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -77,6 +79,7 @@ class Reader:
         named = {at for mention in mentions if mention.quality >= WHOLE for at in mention.at}
         opaque = {at: mention for mention in mentions if mention.opaque for at in mention.at}
         numbers = [q for q in quantities(text, tokens, language) if not named.intersection(q.at)]
+        numbers = [q for q in numbers if not _SIGIL.search(text, 0, tokens[q.at.start].start)]
         counted = {at: quantity for quantity in numbers for at in quantity.at}
         spans = _spans(text, tokens, counted.keys())
         for at in (*opaque, *counted, *(at for span in spans for at in span.at)):

@@ -71,8 +71,8 @@ def _param(
     description = str(schema.get("description") or note)
     low, high = (_number(value.get(end, value.get(f"exclusive{end.title()}"))) for end in ("minimum", "maximum"))
     types = frozenset(value["type"] - {"array"})
-    if types == {"boolean", "string"} and not value["enum"]:
-        types -= {"string"}  # a flag that also takes "true"
+    if types - {"integer"} == {"boolean", "string"} and not value["enum"]:
+        types = frozenset({"boolean"})  # a flag that also takes "true", or 1
     if types & {"integer", "number"} and high is None:
         alone = len(_mapping(tool.schema.get("properties"))) <= 2 and required and not name.lower().endswith("id")
         told = prose.bounds(description) or (alone and prose.bounds(prose.summary(tool.description)))

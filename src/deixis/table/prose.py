@@ -87,8 +87,10 @@ def choices(text: str, name: str = "") -> tuple[tuple[str, ...], bool]:
     ]
     if len(quoted := list(dict.fromkeys(re.findall(r"\(['\"]([\w-]+)['\"]\)", text)))) > 1:
         lists.append(quoted)
-    lists = [one for one in lists if _KINDS.isdisjoint(option.lower() for option in one)]
+    lists = [one for one in lists if (_KINDS | {name.lower()}).isdisjoint(option.lower() for option in one)]
     options = tuple(option for option in max(lists, key=len, default=[]) if option not in ("etc", "e.g", "ex"))
+    if not options and len(quoted := list(dict.fromkeys(re.findall(r"'([a-z][\w-]{0,29})'(?=,)", text)))) > 2:
+        return tuple(quoted), False  # "'a', 'b', 'c', or a number"
     if not options and text.startswith("Whether ") and " or " not in text:
         return ("true", "false"), True
     if re.search(r"\bname or id\b|\bid or name\b", text, re.I) and len(options) == 2:
@@ -103,6 +105,8 @@ def form(name: str, text: str) -> str:
     if re.search(r"natural|relative|human", text[:400], re.I):
         return ""
     if re.match(r"date |.*\b(?:YYYY|AAAA)-MM-(?:DD|JJ)\b(?![T ]?HH)", text[:400], re.I | re.S):
+        return "day"
+    if name.lower().endswith("date") and re.match(r"(?!.*(?:time|HH|\dT\d)).*\bISO.?8601", text[:400], re.I | re.S):
         return "day"
     if re.match(r"(?!.*(?:YYYY|AAAA|:SS)).*\bHH:MM\b", text[:400], re.I | re.S):
         return "clock"

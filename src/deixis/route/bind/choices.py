@@ -187,6 +187,11 @@ def _takes_kelvin(draft: Draft, slot: Slot) -> bool:
     return slot.param.numeric and (slot.unit == "kelvin" or (lit and (slot.param.high or 9000) > 1000))
 
 
+def is_negative(slot: Slot) -> bool:
+    """Whether a flag is named for what it leaves out, as "no_cache" is."""
+    return slot.param.types == {"boolean"} and len(slot.words) > 1 and slot.words[0] in ("no", "without")
+
+
 def bind_flags(draft: Draft) -> None:
     """A flag is set when the sentence says its name, and cleared when "without" comes first."""
     tokens, entry = draft.reading.tokens, draft.entry
@@ -219,7 +224,9 @@ def bind_flags(draft: Draft) -> None:
                 or draft.reading.verbs - tokens[first].actions
                 or literal
             ):
-                draft.give(slot, not denial, [*denial, *(at for places in hits for at in places)])
+                draft.give(
+                    slot, bool(denial) == is_negative(slot), [*denial, *(at for places in hits for at in places)]
+                )
 
 
 def _bind_answer(draft: Draft, slot: Slot) -> bool:

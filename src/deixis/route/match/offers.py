@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deixis.route.bind.amounts import fits, give_amount, give_series
-from deixis.route.bind.choices import channels_of
+from deixis.route.bind.choices import channels_of, is_negative
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.strings import give_words, stretches
 from deixis.route.match.layout import Choice, Layout
@@ -61,7 +61,9 @@ def allowed_stretches(draft: Draft, ruled: Draft, layout: Layout, row: int) -> N
 
 
 def is_allowed(choice: Choice, slot: Slot, ruled: Draft) -> bool:
-    """A flag that overrides a safeguard needs that very word."""
+    """A flag that overrides a safeguard needs that very word. "Without the cache" cannot clear "no_cache"."""
+    if is_negative(slot) and choice.value is False and slot.param.default is not True:
+        return False
     return not (choice.value is True and "forcing" in slot.roles) or ruled.values.get(slot.key) is True
 
 
