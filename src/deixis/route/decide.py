@@ -24,6 +24,7 @@ class Thresholds:
     call: tuple[float, ...] = (0.81, 0.81, 0.82, 0.83)  # the sureness that a call needs, by its risk
     least: float = 0.4  # and the probability; two tools that do the same share theirs
     leeway: float = 0.8  # a call with no free text may be this much more doubtful
+    plain_leeway: float = 1.35  # and one with none to fill, whose words are all explained
     clear: float = 0.55  # the probability at which a tool is taken as meant, and only its arguments asked for
     offer: float = 0.05  # below this, a tool is not worth a question
     early: float = 0.87  # the sureness at which a ranker spares the costlier ones
@@ -155,8 +156,11 @@ class Decider:
     def _needed(self, best: Candidate, evidence: Evidence) -> float:
         """Sureness runs low for a likely tool whose values are all the inventory's, options or numbers."""
         needed, draft = self.thresholds.call[best.risk], evidence.draft
-        closed = best.probability >= 0.85 and not any(slot.key in draft.values for slot in _worded(draft))
-        return needed - self.thresholds.leeway * max(1 - needed, 0) * closed
+        closed = not any(slot.key in draft.values for slot in _worded(draft))
+        full = not any(slot.param.textual and not slot.param.closed for slot in draft.open_slots())
+        plain = closed and full and not evidence.unexplained and draft.entry.tool.id not in self.index.habits
+        leeway = self.thresholds.plain_leeway if plain else self.thresholds.leeway * closed * (best.probability >= 0.85)
+        return needed - leeway * max(1 - needed, 0)
 
     def _conclude(self, reading: Reading, ranking: Ranking, shortlist: tuple[Candidate, ...]) -> Decision:
         common: dict[str, Any] = {"text": reading.text, "language": reading.language.code, "ranking": shortlist}
