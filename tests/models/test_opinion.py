@@ -18,7 +18,7 @@ from deixis.models.cascade import Cascade, recorded
 from deixis.models.chat import Completion, Tier
 from deixis.models.designate import Designator
 from deixis.models.prompts import build_form
-from deixis.route.decision import AskArgument
+from deixis.route.decision import Abstain, AskArgument
 
 VAGUE = "do the roses"
 ODDS = {"start_watering": 0.5, "get_moisture": 0.4, "delete_bed": 0.08, "stop_watering": 0.02}
@@ -169,3 +169,10 @@ def test_whatever_a_model_writes_only_a_shown_call_on_the_named_bed_can_run(rout
     for call in ran:
         assert (call.tool in ("yard.start_watering", "yard.get_moisture"), call.args) == (True, {"bed": "roses"})
         assert reply.startswith(call.tool.replace(".", "_"))
+
+
+def test_a_bare_yes_abstains_even_if_the_router_would_ask(assisted, monkeypatch):
+    hesitate(monkeypatch, "yes do it", **ODDS)
+    assistant, ran = assisted()
+    reply = assistant.conversation().say("yes do it")
+    assert (reply.outcome, type(reply.decision), ran) == (Outcome.ABSTAINED, Abstain, [])

@@ -131,7 +131,8 @@ class Conversation:
         decision, router = turn.decide(text, router)
         if decision.stage != "rule" and router.consent(text) is True:
             self.language = decision.language
-            kept = decision if isinstance(decision, Abstain) else None
+            idle = Abstain(text=text, language=decision.language, reason=Reason.NO_TOOL)
+            kept = decision if isinstance(decision, Abstain) else idle
             return replace(self._plain(Outcome.ABSTAINED, "nothing_pending"), decision=kept)
         return self._follow(decision, None, turn, router, consult=True)
 
