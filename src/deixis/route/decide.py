@@ -151,7 +151,8 @@ class Decider:
 
     def doubt(self, evidence: Evidence, risk: Risk) -> bool:
         habits = self.index.habits.get(evidence.draft.entry.tool.id, frozenset())
-        return doubts.doubt(evidence, risk, habits, self.index.entries, self.of_clauses)
+        claimed = bool(self._claimed(evidence.draft.reading, evidence.draft.context))
+        return doubts.doubt(evidence, risk, habits, self.index.entries, self.of_clauses, claimed)
 
     def _needed(self, best: Candidate, evidence: Evidence) -> float:
         """Sureness runs low for a likely tool whose values are all the inventory's, options or numbers."""

@@ -14,9 +14,11 @@ _VOUCHED = 4.0  # in log-odds
 
 
 def doubt(
-    evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Sequence[Entry], clause: bool = False
+    evidence: Evidence, risk: Risk, habits: frozenset[str], entries: Sequence[Entry], clause: bool, claimed: bool
 ) -> bool:
-    """Whether the call may be offered but must not run unasked. A `clause` was cut from several orders."""
+    """Whether the call may be offered but must not run unasked. A `clause` was cut from several orders; a sentence
+    is `claimed` when a profile accounts for every word of it.
+    """
     draft = evidence.draft
     reading, entry = draft.reading, draft.entry
     if (
@@ -60,7 +62,7 @@ def doubt(
         or _names_no_action(draft, entries)
         or (not vouched and _acts_on_another(evidence))
         or _guesses_an_id(draft, entries)
-        or (not habits and is_no_order(draft, clause))
+        or (not (habits or claimed) and is_no_order(draft, clause))
     )
 
 
