@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     bag.add_argument("--steps", type=int, default=1500)
     moods = steps.add_parser("moods", help="train the network that tells an order from what looks like one")
     moods.add_argument("sets", nargs="+", type=Path, help="labelled sets, and .txt files of sentences by mood")
-    moods.add_argument("--steps", type=int, default=3000)
+    moods.add_argument("--steps", type=int, default=4500)
     moods.add_argument("--into", type=Path, default=FITTED)
     steps.add_parser("atlas", help="encode the packs with both")
     ranker = steps.add_parser("ranker", help="fit the ranker and its calibration")
