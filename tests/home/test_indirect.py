@@ -77,6 +77,10 @@ def test_what_changes_nothing_unasked(home, sentence):
     assert [call for call in calls(home, sentence) if call[0] != "HassListAddItem"] == []
 
 
+def test_a_corrected_room_replaces_the_first():
+    assert calls("loft", "turn on the kitchen light, I mean the bathroom") == [("HassTurnOn", "Bathroom Light")]
+
+
 @pytest.mark.parametrize(
     "sentence",
     [

@@ -112,13 +112,15 @@ class Decider:
             return True
         if _needs_the_matcher(best.evidence):
             return False
-        refused = self.refusal(draft, self.index.risk(draft.entry, draft.args))
-        if refused and refused[0] != Reason.OUT_OF_RANGE and best.probability >= limits.early_refused:
-            return True
         # Examples explain almost any word, so with them a sentence is never plain.
         plain = not (_worded(draft) or best.evidence.unexplained or draft.entry.tool.id in self.index.habits)
         sure, likely = limits.early_plain if plain else (limits.early, limits.early_tool)
-        return ranking.sureness >= sure or (best.probability >= likely and bool(draft.missing or refused))
+        if ranking.sureness >= sure:
+            return True
+        refused = self.refusal(draft, self.index.risk(draft.entry, draft.args))
+        if refused and refused[0] != Reason.OUT_OF_RANGE and best.probability >= limits.early_refused:
+            return True
+        return best.probability >= likely and bool(draft.missing or refused)
 
     def _better_fits(self, ranking: Ranking) -> list[int]:
         drafts = [one.evidence.draft for one in ranking.candidates]

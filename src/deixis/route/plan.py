@@ -46,12 +46,15 @@ def _as_meant(decider: Decider, reading: Reading, context: Context, explain: boo
     return _one_at_a_time(decision, "") if unsound else decision
 
 
+def _share_a_verb(parts: list[Clause], reading: Reading) -> bool:
+    return not any(reading.tokens[at].verb for part in parts[1:] for at in part.at)
+
+
 def _loses_a_value(plan: Propose, parts: list[Clause], reading: Reading) -> bool:
     """Whether "move A and B to C" would move only B there."""
     first, last = plan.steps[0], plan.steps[-1]
     said = [{key for key, origin in one.origins.items() if origin.words} for one in (first, last)]
-    one_verb = not any(reading.tokens[at].verb for part in parts[1:] for at in part.at)
-    return one_verb and first.tool == last.tool and first.risk != Risk.READ and said[0] < said[1]
+    return _share_a_verb(parts, reading) and first.tool == last.tool and first.risk != Risk.READ and said[0] < said[1]
 
 
 def _is_no_plan(plan: Propose, reading: Reading) -> bool:
@@ -150,7 +153,7 @@ def _plain_plan(
 
 def _splits_one_call(whole: Outcome, steps: tuple[Candidate, ...], parts: list[Clause], reading: Reading) -> bool:
     """Whether "group A and B" would create one thing twice."""
-    if not whole.best or any(reading.tokens[at].verb for part in parts[1:] for at in part.at):
+    if not whole.best or not _share_a_verb(parts, reading):
         return False
     entry = whole.best.evidence.draft.entry
     lists = any(slot.param.is_list and slot.param.required for slot in entry.slots)
