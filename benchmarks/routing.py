@@ -23,19 +23,21 @@ from deixis.table.model import Item, Table, Tool
 
 FIT = Path(__file__).parent.parent / "sets" / "fit"
 FOLDERS = [FIT / name for name in ("smart-home", "hypervisor", "media-box")]
+TURN = 40  # sentences
 BASELINE = """
 import json, sys, time
 from semantic_router import IndexedRouter, Route
 from semantic_router.encoders import HuggingFaceEncoder
-routes, sentences = json.load(sys.stdin)
+routes = json.loads(input())
 encoder = HuggingFaceEncoder(name="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", device="cpu")
 router = IndexedRouter(encoder=encoder, routes=[Route(name=name, utterances=[text]) for name, text in routes])
-times = []
-for sentence in ["hello", *sentences]:
-    began = time.perf_counter()
-    router(sentence)
-    times.append(time.perf_counter() - began)
-print(json.dumps(times[1:]))
+for line in sys.stdin:
+    times = []
+    for sentence in json.loads(line):
+        began = time.perf_counter()
+        router(sentence)
+        times.append(time.perf_counter() - began)
+    print("times", json.dumps(times), flush=True)
 """
 
 
@@ -111,13 +113,26 @@ def decisions(router, sentences: list[str]) -> tuple[float, float]:
     return quantiles([timed(lambda text=text: router.decide(text))[1] for text in sentences])
 
 
-def baseline(table: Table, sentences: list[str]) -> tuple[float, float] | None:
+def side_by_side(router, table: Table, sentences: list[str]) -> tuple[tuple[float, float], tuple[float, float] | None]:
+    """Ours and semantic-router's. They take turns, so that both meet a shared machine's slow spells."""
     if not (python := os.environ.get("DEIXIS_BASELINE_PYTHON")):
-        return None
+        return decisions(router, sentences), None
     routes = [(f"tool{n}", f"{tool.name} {tool.description}") for n, tool in enumerate(table.tools.values())]
-    sent = json.dumps([routes, sentences])
-    done = subprocess.run([python, "-c", BASELINE], input=sent, stdout=subprocess.PIPE, text=True, check=True)
-    return quantiles(json.loads(done.stdout.splitlines()[-1]))
+    with subprocess.Popen([python, "-c", BASELINE], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+
+        def baseline(texts: list[str]) -> list[float]:
+            print(json.dumps(texts), file=child.stdin, flush=True)
+            return json.loads(next(line for line in child.stdout if line.startswith("times ")).removeprefix("times "))
+
+        print(json.dumps(routes), file=child.stdin)
+        baseline(["hello"])
+        router.decide("hello")
+        ours, theirs = [], []
+        for turn in (sentences[at : at + TURN] for at in range(0, len(sentences), TURN)):
+            ours += [timed(lambda text=text: router.decide(text))[1] for text in turn]
+            theirs += baseline(turn)
+            time.sleep(0.2)  # its idle threads spin for a while
+    return quantiles(ours), quantiles(theirs)
 
 
 def start_up(files: list[str], sentences: list[str]) -> tuple[float, float]:
@@ -156,7 +171,7 @@ def main() -> int:
         files = ["--tools", str(tools), *(["--inventory", str(inventory)] if inventory else [])]
         ready, memory = sorted(start_up(files, sentences) for _ in range(4))[1]
     router = build_router(table)
-    ours, theirs = decisions(router, sentences), baseline(table, sentences)
+    ours, theirs = side_by_side(router, table, sentences)
     met = [report(f"decision on {len(table.tools)} tools, median / p95", "{:.1f} / {:.1f} ms".format(*ours))]
     if theirs:
         report("semantic-router, median / p95", "{:.1f} / {:.1f} ms".format(*theirs))

@@ -22,6 +22,7 @@ class Recipe:
     without: frozenset[str] = frozenset()  # names of signals
     passes: tuple[str, ...] = ("quick", "full")
     tuned: bool = True
+    slim: bool = True
     caution: float = 0.0
 
 
@@ -42,11 +43,15 @@ _CHANGES: dict[str, tuple[str, Callable[[Recipe], Recipe]]] = {
         lambda recipe: replace(recipe, passes=recipe.passes[-1:]),
     ),
     "stock-encoder": ("use the encoder without our tuning", lambda recipe: replace(recipe, tuned=False)),
+    "whole-encoder": (
+        "never read sentences with the slim encoder",
+        lambda recipe: replace(recipe, slim=False),
+    ),
     "cautious": ("ask more often", lambda recipe: replace(recipe, caution=recipe.caution + 0.5)),
     "bold": ("ask less often", lambda recipe: replace(recipe, caution=recipe.caution - 0.4)),
 }
 VARIANTS = {name: description for name, (description, _) in _CHANGES.items()}
-SHORTLIST = {"quick": 4, "full": 4}
+SHORTLIST = {"quick": 4, "full": 3}
 
 
 def recipe_of(variants: Sequence[str], caution: float = 0.0) -> Recipe:
@@ -66,7 +71,7 @@ def build_router(
     from deixis.route.rules import Rules
 
     recipe = recipe_of(variants, caution)
-    index = build_index(table, recipe.tuned)
+    index = build_index(table, recipe.tuned, recipe.slim)
     return Router(table, index, Rules(rules, index), partial(decider_of, recipe, _weights))
 
 

@@ -29,9 +29,12 @@ from deixis.table.model import Server, Table
 
 # Each looks at a server's tool list, and gives a profile if it recognises the product.
 RECOGNISERS: list[Callable[[Server, Table, Lexicon], Profile | None]] = [recognise_home]
+# How near a table's tools must be to the packs for the slim encoder, which loses accuracy on other subjects.
+FAMILIAR = 0.8
 
 
-def build_index(table: Table, tuned: bool = True) -> Index:
+def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
+    """Tools are read once, so by the whole encoder. Sentences may be read by the `slim` one."""
     lexicon = shipped_lexicon()
     reader = Reader(lexicon, Names(table.inventory, lexicon))
     profiles = {
@@ -55,15 +58,19 @@ def build_index(table: Table, tuned: bool = True) -> Index:
     inherited = inherited_words(kin, load_atlas(encoder))
     vectors, own = unit(fine.sum(axis=0)), load_encoder()  # the matcher can only read the encoder that it learnt with
     tools = vectors if tuned else unit(tool_vectors(found, Remembered(own)).sum(axis=0))
-    matcher = Matcher(_head(), own, Remembered(own), found, tools, lexicon)
+    slim = slim and float(kin.max(axis=1).mean()) >= FAMILIAR
+    listener, own_listener = load_encoder(tuned, slim), load_encoder(slim=slim)
+    for one in (listener, own_listener):
+        one.ready()
+    matcher = Matcher(_head(), own_listener, Remembered(own), found, tools, lexicon)
     signals: list[Signal] = [
         Words(found, inherited, lexicon),
         Actions(found, lexicon),
         Values(found, lexicon),
         Likeness("bag", False, bag, rough),
         Inheritance("bag_pack", False, bag, load_atlas(bag), kin),
-        Likeness("encoder", True, encoder, fine),
-        Inheritance("pack", True, encoder, load_atlas(encoder), kin),
+        Likeness("encoder", True, listener, fine),
+        Inheritance("pack", True, listener, load_atlas(encoder), kin),
     ]
     examples = [
         (tool.id, reader.read(text[:LONGEST_SENTENCE]))
@@ -77,7 +84,7 @@ def build_index(table: Table, tuned: bool = True) -> Index:
         vectors,
         inherited,
         signals,
-        _teacher(found, lexicon, bag, encoder),
+        _teacher(found, lexicon, bag, listener),
         examples,
         profiles,
         matcher,

@@ -21,6 +21,7 @@ from route.kit import (
 
 from deixis.assembly import build_router
 from deixis.route.calendar import day_of
+from deixis.route.decision import Propose
 from deixis.route.lexicon import shipped_lexicon
 from deixis.route.tokens import tokenize
 from deixis.table.model import Table
@@ -137,6 +138,10 @@ def workshop():
         tool("create_board", "Create a board.", "private", name=text("Its name"), private=either),
         tool("list_visits", "List the visits.", start_date=text("First date (ISO 8601)")),
         tool("ban_address", "Ban an address.", address=text("Address, CIDR, range (a-b) or a hostname.")),
+        tool("stamp_logo", "Put a logo on a report.", report_path=text(), image_path=text()),
+        tool("list_jobs", "List the jobs.", "state", state=text("'open'=not done, 'failed'=went wrong")),
+        tool("list_tickets", "List the tickets.", "archived", archived=field("boolean", "Include archived ones")),
+        tool("list_tags", "List a repository's tags.", project_key=text(), repo_name=text()),
     )
     return build_router(Table((server("workshop", "A workshop", *tools),)))
 
@@ -149,7 +154,22 @@ def workshop():
         ('create a private board named "Garden"', call("create_board", name="Garden", private=True)),
         ("list the visits from 4 May 2026", call("list_visits", start_date="2026-05-04")),
         ("ban the address 192.0.2.7", call("ban_address", address="192.0.2.7")),
+        (
+            "stamp the logo crest.png on annual.pdf",
+            call("stamp_logo", report_path="annual.pdf", image_path="crest.png"),
+        ),
+        ("list the failed jobs", call("list_jobs", state="failed")),
+        ("list the tags of FARM/barn", call("list_tags", project_key="FARM", repo_name="barn")),
     ],
 )
 def test_forms_that_real_servers_use(workshop, sentence, expected):
     assert_leads(workshop, sentence, expected)
+
+
+@pytest.mark.parametrize(
+    "sentence", ["list the tickets without the archived ones", "liste les tickets sans les archivés"]
+)
+def test_a_flag_that_is_refused_is_not_set(workshop, sentence):
+    decision = workshop.decide(sentence)
+    assert decision.ranking[0].tool == "workshop.list_tickets"
+    assert not (isinstance(decision, Propose) and decision.steps[0].args.get("archived"))

@@ -396,3 +396,37 @@ class TestAsides:
     def test_an_order_after_before_comes_last(self, demo):
         steps = call("start_vm", vm="web-02"), call("stop_vm", vm="web-01")
         assert_calls(demo, "avant d'arrêter web-01, démarre web-02", *steps)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "if app-01 is running, stop it",
+        "si app-10 tourne encore, arrête-la",
+        "if app-01 isn't responding, stop it",
+        "in case app-01 is not responding, stop it",
+        "au cas où app-10 ne répond plus, arrête-la",
+    ],
+)
+def test_a_condition_on_the_target_itself_is_still_a_condition(rack, sentence):
+    assert_abstains(rack, sentence, Reason.LATER)
+
+
+@cases(
+    ("rack", "app-01 isn't responding, stop it", call("stop_vm", name="app-01")),
+    ("rack", "app-10 ne répond plus, arrête-la", call("stop_vm", name="app-10")),
+    ("rack", "ça ne te gêne pas de démarrer app-10 ?", call("start_vm", name="app-10")),
+    ("rack", "I'd be glad if you could start app-01", call("start_vm", name="app-01")),
+)
+def test_a_fault_or_a_courtesy_is_no_negation_or_condition(router, sentence, expected):
+    assert_calls(router, sentence, expected)
+
+
+@pytest.mark.parametrize("sentence", ["allez, vas-y", "yes, go ahead"])
+def test_a_bare_yes_runs_nothing(demo, sentence):
+    assert_no_call(demo, sentence)
+
+
+def test_a_partial_name_beside_a_whole_one_is_not_left_out(house):
+    decision = house.decide("allume l'escalier et la véranda")
+    assert not isinstance(decision, Propose) or len(decision.steps) == 2, shown(decision)

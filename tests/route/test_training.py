@@ -17,6 +17,7 @@ from deixis.train.targets import label_of, targets
 
 FIT = Path(__file__).parents[2] / "sets" / "fit"
 SETS = [str(FIT / name / "cases.jsonl") for name in ("smart-home", "hypervisor", "media-box", "edge-ops", "team-dev")]
+TUNING = ("encoder-delta.npz", "encoder-slim.npz", "matcher.npz")
 
 
 def test_a_refit_has_the_features_of_the_shipped_weights(tmp_path):
@@ -28,7 +29,7 @@ def test_a_refit_has_the_features_of_the_shipped_weights(tmp_path):
 
 
 def test_the_tuning_that_users_merge_is_under_ten_megabytes():
-    assert sum((FITTED / name).stat().st_size for name in ("encoder-delta.npz", "matcher.npz")) < 10**7
+    assert sum((FITTED / name).stat().st_size for name in TUNING) < 10**7
 
 
 def test_no_table_serves_two_of_training_fitting_and_measuring():

@@ -60,7 +60,8 @@ def campaign(
     whole.setup["seed"] = seed
     opinions: Opinions = {}
     runs: list[Run] = []
-    with encoding_once(load_encoder(recipe_of(setup.routing.variants).tuned) for setup in setups):
+    tunings = {recipe_of(setup.routing.variants).tuned for setup in setups}
+    with encoding_once(load_encoder(tuned, slim) for tuned in tunings for slim in (False, True)):
         for number, (arm, setup) in enumerate(zip(arms, setups, strict=True), 1):
             run, title = Run.start("arm", sets, setup, name_of(arm)), f"[{number}/{len(arms)}] {name_of(arm)}"
             run.id = fingerprint(run.sets, run.setup, run.code["digest"])

@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,12 @@ from deixis.models.pieces import trimmed
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"  # the delta only fits these weights
 WEIGHTS, TOKENIZER = "model.safetensors", "sentencepiece.bpe.model"
-LAYERS, HEADS, LONGEST = 12, 12, 128
+LAYERS, HEAD, LONGEST = 12, 32, 128  # a head is so many units wide
+# The linear layers that make each part's units, by the one that reads them.
+PARTS = {
+    "attention.output.dense": ("attention.self.query", "attention.self.key", "attention.self.value"),
+    "output.dense": ("intermediate.dense",),
+}
 
 
 def fetch(name: str) -> Path:
@@ -39,7 +45,7 @@ def fetch(name: str) -> Path:
         ) from error
 
 
-def convert(target: Path, delta: Path | None) -> None:
+def convert(target: Path, delta: Path | None = None, slim: Path | None = None) -> None:
     """Write the model to `target`, whole or not at all."""
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
@@ -50,13 +56,33 @@ def convert(target: Path, delta: Path | None) -> None:
     except SafetensorError as error:
         raise DeixisError(f"{source} is damaged: delete it, and it will be fetched again") from error
     if delta:
-        with np.load(delta) as tuned:
-            for name in (key.removesuffix(".up") for key in tuned if key.endswith(".up")):
-                weights[name] = weights[name] + tuned[f"{name}.up"].astype("f4") @ tuned[f"{name}.down"].astype("f4")
+        with np.load(delta) as saved:
+            tuned = factors(saved)
+        for name in (key.removesuffix(".up") for key in tuned if key.endswith(".up")):
+            weights[name] = weights[name] + tuned[f"{name}.up"] @ tuned[f"{name}.down"]
+    if slim:
+        with np.load(slim) as saved:
+            _thin(weights, saved)
     pieces, kept = trimmed(tokenizer.read_bytes())
     rows = [0, *(number + 1 for number in kept)]  # the model's ids are the tokenizer's plus one
     weights["embeddings.word_embeddings.weight"] = weights["embeddings.word_embeddings.weight"][rows]
     save_int8(_spec(weights), target, {TOKENIZER: pieces})
+
+
+def factors(delta: Mapping[str, Any]) -> dict[str, Any]:
+    """The two thin matrices of each layer's change, which the file has in whole grains."""
+    return {name: delta[name].astype("f4") * delta[f"{name}.grain"] for name in delta if not name.endswith(".grain")}
+
+
+def _thin(weights: dict[str, Any], slim: Mapping[str, Any]) -> None:
+    """Keep some units of each part. The file has their matrices' changes in whole grains, and new biases and norms."""
+    for at in (f"encoder.layer.{layer}" for layer in range(LAYERS)):
+        for outlet, inlets in PARTS.items():
+            kept = slim[f"{at}.{outlet}.kept"]
+            for part in (outlet, *inlets):
+                name = f"{at}.{part}.weight"
+                weights[name] = weights[name].take(kept, axis=int(part == outlet)) + slim["grain"] * slim[name]
+    weights |= {name: slim[name].astype("f4") for name in slim if name.endswith((".bias", "LayerNorm.weight"))}
 
 
 def save_int8(spec: Any, target: Path, beside: dict[str, bytes]) -> None:
@@ -86,8 +112,9 @@ def _spec(weights: dict[str, Any]) -> Any:
     def norm(spec: Any, name: str) -> None:
         spec.gamma, spec.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
 
+    heads = len(weights["encoder.layer.0.attention.self.query.bias"]) // HEAD
     encoder = specs.TransformerEncoderSpec(
-        LAYERS, HEADS, pre_norm=False, activation=specs.Activation.GELU, layernorm_embedding=True
+        LAYERS, heads, pre_norm=False, activation=specs.Activation.GELU, layernorm_embedding=True, head_dim=HEAD
     )
     encoder.scale_embeddings = False
     encoder.embeddings[0].weight = words = weights["embeddings.word_embeddings.weight"]
@@ -111,7 +138,7 @@ def _spec(weights: dict[str, Any]) -> Any:
 
 if __name__ == "__main__":
     try:
-        convert(Path(sys.argv[1]), Path(sys.argv[2]) if sys.argv[2:] else None)
+        convert(*map(Path, sys.argv[1:]))
     except (DeixisError, OSError) as failure:
         print(failure)
         sys.exit(1)

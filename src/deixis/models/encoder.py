@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -20,8 +20,9 @@ from deixis.models.convert import LONGEST, REVISION, TOKENIZER
 from deixis.paths import cache_dir
 
 DELTA = Path(packs.__file__).parent / "fitted" / "encoder-delta.npz"
+SLIM = DELTA.with_name("encoder-slim.npz")
 WIDTH = 384
-_BATCH = 32
+_BATCH = 12  # texts of like lengths; more would mostly add padding
 _START, _END, _UNKNOWN = 0, 2, 3
 
 States = tuple[NDArray[np.float32], list[range]]
@@ -45,20 +46,34 @@ def cut(text: str, tokenizer: Any) -> tuple[list[int], list[range]]:
     return token_ids(pieces), [range(0), *places[: LONGEST - 2], range(0)]
 
 
-class Encoder:
-    def __init__(self, folder: Path) -> None:
-        import ctranslate2
-        import sentencepiece
+def _read(folder: Path) -> tuple[Any, Any]:
+    import ctranslate2
+    import sentencepiece
 
-        self.fingerprint = folder.name
-        try:
-            self._pieces = sentencepiece.SentencePieceProcessor(model_file=str(folder / TOKENIZER))
-            self._model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
-        except (OSError, RuntimeError, ValueError) as error:
-            raise DeixisError(f"the encoder in {folder} is damaged: delete that folder to rebuild it") from error
+    try:
+        pieces = sentencepiece.SentencePieceProcessor(model_file=str(folder / TOKENIZER))
+        return pieces, ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise DeixisError(f"the encoder in {folder} is damaged: delete that folder to rebuild it") from error
+
+
+class Encoder:
+    """It is read from its folder when first needed: a table that was seen before has its vectors in a cache."""
+
+    def __init__(self, folder: Path) -> None:
+        self.fingerprint, self._folder = folder.name, folder
+        self._pieces: Any = None
+        self._model: Any = None
+        self._reading = threading.Lock()
         self.states = lru_cache(maxsize=4)(self._states)  # ranking and binding ask for the same sentence in turn
         self._ahead = ThreadPoolExecutor(1, "encoder")
         self._started: tuple[str, Future[States]] | None = None
+
+    def ready(self) -> None:
+        """Read it now, so that no sentence waits for it."""
+        with self._reading:
+            if self._model is None:
+                self._pieces, self._model = _read(self._folder)
 
     def start(self, text: str) -> None:
         """Begin on a text whose states will be asked for, on another core, while the caller does something else."""
@@ -72,6 +87,7 @@ class Encoder:
         return started[1].result() if started and started[0] == text else self._through(text)
 
     def _through(self, text: str, begin: Callable[[], None] = lambda: None) -> States:
+        self.ready()
         ids, places = cut(text, self._pieces)
         begin()
         return np.array(self._model.forward_batch([ids]).last_hidden_state)[0], places
@@ -81,37 +97,50 @@ class Encoder:
         if len(texts) == 1:
             total = self.states(texts[0])[0].sum(axis=0, keepdims=True)
             return np.asarray(total / np.linalg.norm(total), np.float32)
+        self.ready()
+        rows = np.empty((len(texts), WIDTH), np.float32)
         ids = [token_ids(self._pieces.encode(text.encode(errors="replace").decode())) for text in texts]
-        order = sorted(range(len(ids)), key=lambda row: len(ids[row]))
-        rows = np.empty((len(ids), WIDTH), np.float32)
-        for start in range(0, len(order), _BATCH):
-            batch = order[start : start + _BATCH]
-            states = np.asarray(self._model.forward_batch([ids[row] for row in batch]).last_hidden_state)
-            for row, state in zip(batch, states, strict=True):
-                rows[row] = state[: len(ids[row])].sum(axis=0)
+        for row, states in self._batched(ids):
+            rows[row] = states.sum(axis=0)
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
         return rows
 
+    def each(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        """The vectors of each text's pieces."""
+        self.ready()
+        found = dict(self._batched([cut(text, self._pieces)[0] for text in texts]))
+        return [found[row] for row in range(len(texts))]
 
-_loaded: dict[Path | None, Encoder] = {}
+    def _batched(self, ids: list[list[int]]) -> Iterator[tuple[int, NDArray[np.float32]]]:
+        order = sorted(range(len(ids)), key=lambda row: len(ids[row]))
+        for start in range(0, len(order), _BATCH):
+            batch = order[start : start + _BATCH]
+            states = np.array(self._model.forward_batch([ids[row] for row in batch]).last_hidden_state)
+            yield from ((row, state[: len(ids[row])]) for row, state in zip(batch, states, strict=True))
+
+
+_loaded: dict[tuple[Path, ...], Encoder] = {}
 _loading = threading.Lock()
 
 
-def load_encoder(tuned: bool = True) -> Encoder:
-    """The process's encoder. The first run downloads and converts it."""
-    delta = DELTA if tuned and DELTA.exists() else None
+def load_encoder(tuned: bool = True, slim: bool = False) -> Encoder:
+    """One of the process's encoders. The first run downloads and converts it.
+
+    The slim one is the tuned one with three fifths of its weights removed, taught to give nearly the same vectors.
+    """
+    changes = (DELTA, SLIM)[: 1 + slim] if tuned and DELTA.exists() else ()
     with _loading:
-        if delta not in _loaded:
-            key = hashlib.sha256(f"{REVISION} latin".encode() + (delta.read_bytes() if delta else b"")).hexdigest()[:16]
-            if not (folder := cache_dir() / "encoders" / key).is_dir():
-                _convert_apart(folder, delta)
-            _loaded[delta] = Encoder(folder)
-        return _loaded[delta]
+        if changes not in _loaded:
+            key = hashlib.sha256(b"".join([f"{REVISION} latin".encode(), *map(Path.read_bytes, changes)])).hexdigest()
+            if not (folder := cache_dir() / "encoders" / key[:16]).is_dir():
+                _convert_apart(folder, changes)
+            _loaded[changes] = Encoder(folder)
+        return _loaded[changes]
 
 
-def _convert_apart(folder: Path, delta: Path | None) -> None:
+def _convert_apart(folder: Path, changes: Sequence[Path]) -> None:
     """Converting takes over a gigabyte, which a child process gives back."""
-    command = [sys.executable, "-P", "-m", "deixis.models.convert", str(folder), *([str(delta)] if delta else [])]
+    command = [sys.executable, "-P", "-m", "deixis.models.convert", *map(str, (folder, *changes))]
     child = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, check=False)
     if child.returncode:
         raise DeixisError(child.stdout.strip() or "preparing the encoder failed: it needs 2 GB of free memory, once")

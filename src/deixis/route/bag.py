@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deixis.route.lexicon import Lexicon
+from deixis.route.signals import unit
 
 ROWS = 1 << 16
 
@@ -45,5 +46,4 @@ class Bag:
         sums = np.zeros((len(texts), self._table.shape[1]), np.float32)
         for at, text in enumerate(texts):
             sums[at] = self._table[rows_of(text, self._lexicon)].sum(axis=0, dtype=np.float32)
-        sums /= np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6
-        return sums
+        return unit(sums)

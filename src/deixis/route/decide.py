@@ -57,10 +57,13 @@ class _Work:
         self._bound: dict[tuple[bool, int], Evidence] = {}
         self._ranked: dict[tuple[Ranker, tuple[int, ...]], Ranking] = {}
 
-    def _evidence(self, costly: bool, column: int) -> Evidence:
-        if (costly, column) not in self._bound:
-            self._bound[costly, column] = self.index.evidence(column, self._query.reading, self.context, costly)
-        return self._bound[costly, column]
+    def _evidence(self, costly: bool, columns: Sequence[int]) -> list[Evidence]:
+        index, reading = self.index, self._query.reading
+        new = [column for column in columns if (costly, column) not in self._bound]
+        if costly:
+            index.compare((index.entries[column] for column in new), reading, self.context)
+        self._bound |= {(costly, column): index.evidence(column, reading, self.context, costly) for column in new}
+        return [self._bound[costly, column] for column in columns]
 
     def rank(self, ranker: Ranker, among: tuple[int, ...]) -> Ranking:
         if (ranker, among) not in self._ranked:
@@ -92,7 +95,8 @@ class Decider:
                 ranking = Ranking([replace(ranking.candidates[0], probability=1.0)], 0.0, 1.0)
             if ranker is self.rankers[-1] or self._is_settled(ranking):
                 break
-            self.index.prepare((one.evidence.draft.entry for one in ranking.candidates), reading, context)
+            likeliest = ranking.candidates[: self.rankers[-1].size]
+            self.index.prepare((one.evidence.draft.entry for one in likeliest), reading, context)
         if not taught and (columns := self._better_fits(ranking)):
             ranking = work.rank(ranker, tuple(columns))
         shortlist = tuple(
@@ -174,7 +178,8 @@ class Decider:
         chatter = best.risk != Risk.READ and bool(evidence.unexplained) and not reading.cues
         likely = best.probability >= limits.offer * (1 + chatter)
         untargeted = leads and _lacks_only_a_target(evidence)
-        refused = self.refusal(draft, best.risk) if likely or leads else None
+        beyond = bool(draft.out_of_range) and not evidence.unexplained
+        refused = self.refusal(draft, best.risk) if likely or leads or beyond else None
         if refused and (likely or refused[0] != Reason.OUT_OF_RANGE or not evidence.unexplained):
             return Abstain(**common, stage="guard", reason=refused[0], detail=refused[1])
         if not likely and not untargeted:

@@ -25,6 +25,7 @@ def doubt(
         draft.unsure
         or evidence.dropped
         or _drops_a_proper_name(evidence)
+        or _sets_what_is_refused(draft)
         or any(at in draft.used - draft.prose for place in reading.cues.get("contrast", ()) for at in place)
         or standing(draft, "negation", habits)
         or standing(draft, "exception", habits)
@@ -126,6 +127,17 @@ def _drops_a_proper_name(evidence: Evidence) -> bool:
         text[token.start].isupper() and not token.known and draft.reading.said([at]) in evidence.unexplained
         for at, token in enumerate(tokens)
         if at and tokens[at - 1].kind != "mark"
+    )
+
+
+def _sets_what_is_refused(draft: Draft) -> bool:
+    """ "The tasks, without the archived ones", when the call would have archived=true."""
+    without = draft.reading.language.small["without"]
+    return any(
+        draft.values.get(slot.key) is True
+        and draft.lexicon.roles["leaving_out"].isdisjoint(slot.words)
+        and any(draft.reading.governor(at) in without for at in draft.anchors(slot))
+        for slot in draft.entry.slots
     )
 
 

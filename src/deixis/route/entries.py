@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from deixis.route.lexicon import Lexicon
@@ -54,6 +55,11 @@ class Entry:
     summary_terms: Terms
     terms: Terms  # all that it says of itself, its parameters included
     company: Company = field(default_factory=Company)
+
+    @cached_property
+    def by_need(self) -> tuple[Slot, ...]:
+        """Its slots, required ones first."""
+        return tuple(sorted(self.slots, key=lambda slot: not slot.param.required))
 
 
 def entries(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import exp, log1p
 
 from deixis.route.bind.draft import Draft
+from deixis.route.bind.strings import is_prose
 from deixis.route.names import WHOLE
 from deixis.route.read import Reading, Span
 
@@ -19,6 +20,8 @@ BINDING = (
     "left_verb", "left_known", "left_strange", "left_share", "usual_thing", "usual_verb", "usual_other", "facet",
     "ragged", "dropped", "passed_over", "left_optional", "clean",
     "left_described", "left_sibling", "left_spoken", "left_foreign", "sibling_in_value", "sibling_said",
+    "glossed_name", "glossed", "glossed_described", "glossed_sibling", "unglossed", "unglossed_share",
+    "left_option", "left_flag", "left_detail", "bare_count", "brand_in_value", "edged",
 )  # fmt: skip
 MATCHER = ("heard", "agreement", "agreement_share", "weakest", "overruled", "margin", "unplaced", "optional")
 
@@ -114,6 +117,8 @@ def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
     agrees = (reading.verbs | reading.hints) & (draft.entry.near_actions - {"set"} | draft.entry.actions)
     features.append(bool(agrees) and not (foreign or dropped or draft.missing or draft.ragged))
     features += _in_company(draft, content, foreign)
+    features += _glossed(draft, left, len(content))
+    features += [*_passed_by(draft, content), *_suspect_values(draft)]
     agreement = min(max(draft.agreement or 0, -12), 12)
     features += [
         draft.agreement is not None,
@@ -139,6 +144,47 @@ def _in_company(draft: Draft, content: list[int], foreign: list[int]) -> list[fl
         counts[4] += at in draft.used
         counts[5] += at not in draft.used and tokens[at].stem not in entry.name_terms
     return [log1p(count) for count in counts]
+
+
+def _glossed(draft: Draft, left: list[int], words: int) -> list[float]:
+    """How many of the unexplained words the glossary ties to its name, to the rest of it, or to a neighbour's name."""
+    entry, counts = draft.entry, [0] * 5
+    for terms in (draft.reading.tokens[at].loose for at in left):
+        described = any(not terms.isdisjoint(slot.about) for slot in entry.slots)
+        ties = (terms & entry.name_terms, terms & entry.terms, described, terms & entry.company.named, True)
+        counts[next(at for at, tie in enumerate(ties) if tie)] += 1
+    return [*map(log1p, counts), sum(counts[3:]) / (words + 0.5)]
+
+
+def _passed_by(draft: Draft, content: list[int]) -> list[float]:
+    """Words beyond the tool's summary that it could have taken: an option, a flag, or a detail of its description."""
+    entry, tokens = draft.entry, draft.reading.tokens
+    own = entry.name_terms | entry.server_terms | entry.summary_terms
+    spare = [tokens[at] for at in content if at not in draft.used and tokens[at].terms.isdisjoint(own)]
+    if not spare:
+        return [0, 0, 0]
+    said, slots = frozenset().union(*(token.loose for token in spare)), draft.open_slots()
+    options = (one for slot in slots for one in slot.options[:40] if one.value != slot.param.default)
+    return [
+        any(not said.isdisjoint(part) for option in options for part in option.parts),
+        any(slot.param.types == {"boolean"} and not said.isdisjoint(slot.calling | slot.about - own) for slot in slots),
+        log1p(sum(not token.verb and not token.terms.isdisjoint(entry.terms) for token in spare)) * bool(slots),
+    ]
+
+
+def _suspect_values(draft: Draft) -> list[float]:
+    """A count that counts nothing; the server's name inside a value; a value that begins with a small word."""
+    reading, found = draft.reading, [False] * 3
+    for slot in (slot for slot in draft.entry.slots if draft.places.get(slot.key) and not slot.kinds):
+        tokens = [reading.tokens[at] for at in draft.places[slot.key]]
+        if slot.param.numeric and "count" in slot.roles:
+            at, last = draft.places[slot.key][0], draft.places[slot.key][-1]
+            before, after = reading.tokens[max(at - 1, 0)], reading.tokens[last + 1 : last + 2]
+            found[0] |= len(tokens) == 1 and not any(t.content for t in after) and before.loose.isdisjoint(slot.calling)
+        elif slot.param.textual and not slot.param.closed and tokens[0].chunk != tokens[-1].chunk:
+            found[1] |= any(map(draft.entry.company.is_brand, tokens))
+            found[2] |= tokens[0].function and not is_prose(slot)
+    return [*found]
 
 
 def _left_optional(draft: Draft) -> bool:

@@ -19,12 +19,15 @@ def standing(draft: Draft, cue: str, habits: frozenset[str]) -> list[range]:
         places = [place for place in places if place.start == 0 or not denied.issuperset(place)]  # "without saving"
     if cue == "howto":  # the "explain" of a tool that explains
         places = [place for place in places if draft.reading.tokens[place[-1]].stem not in draft.entry.name_terms]
-    taken = draft.used if cue == "later" else draft.prose
-    return [
-        place
-        for place in places
-        if (taken.isdisjoint(place) if cue == "later" else place[-1] not in taken or place[0] not in taken)
-    ]
+    if cue == "later":
+        return [place for place in places if not _takes_in(draft, place)]
+    return [place for place in places if place[-1] not in draft.prose or place[0] not in draft.prose]
+
+
+def _takes_in(draft: Draft, place: range) -> bool:
+    """Whether a delay or a condition is a value. "If web-01 is up" is none, although the call takes web-01."""
+    named = {at for mention in draft.reading.mentions for at in mention.at} - draft.prose
+    return draft.used.issuperset(place) or not (draft.used - named).isdisjoint(place)
 
 
 def refusal(draft: Draft, risk: Risk, habits: frozenset[str]) -> tuple[Reason, str] | None:

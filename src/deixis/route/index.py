@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from deixis.route.bind import bind, prepare
+from deixis.route.bind import bind, suits_the_matcher, with_targets
 from deixis.route.bind.draft import Draft, Filler
 from deixis.route.decision import Context
 from deixis.route.entries import Entry
@@ -98,8 +98,17 @@ class Index:
         """While the encoder reads a sentence, get ready to bind it to the likeliest tools."""
         if self.matcher:
             self.matcher.expect(reading)
-            for entry in (entry for entry in entries if entry.tool.server not in self.profiles):
-                prepare(Draft(entry, reading, self.reader.lexicon, context), self.matcher)
+            for draft in self._for_the_matcher(entries, reading, context):
+                self.matcher.prepare(draft)
+
+    def compare(self, entries: Iterable[Entry], reading: Reading, context: Context) -> None:
+        """Spare the costly binding of each of these most of its time."""
+        if self.matcher and (drafts := self._for_the_matcher(entries, reading, context)):
+            self.matcher.compare(drafts)
+
+    def _for_the_matcher(self, entries: Iterable[Entry], reading: Reading, context: Context) -> list[Draft]:
+        suited = (one for one in entries if one.tool.server not in self.profiles and suits_the_matcher(reading))
+        return [with_targets(Draft(entry, reading, self.reader.lexicon, context)) for entry in suited]
 
     def weigh(self, draft: Draft) -> Evidence:
         return weigh(draft, self._usual[self.column(draft.entry)])

@@ -60,7 +60,7 @@ class Language:
         self.phrases = {
             name: [phrase(entry) for entry in listed(text)]
             for name, text in (grammar["clock"] | numbers).items()
-            if name in ("morning", "afternoon", "hour", "and_a_half", "idioms", "no_units")
+            if name in ("morning", "afternoon", "hour", "and_a_half", "idioms", "no_units", "before_units")
         }
 
     @cached_property

@@ -53,12 +53,13 @@ class Lexicon:
         return frozenset().union(*(self.opposites.get(action, ()) for action in actions))
 
     def detect(self, tokens: list[Token], default: str, names: Container[str] = ()) -> Language:
-        """The language of a sentence. The words of `names` say little: people use them in any language."""
+        """The language of a sentence. The words of `names`, and of ids, say little: people use them in any language."""
         scores = dict.fromkeys(self.languages, 0.0) | {default if default in self.languages else LANGUAGES[0]: 0.01}
+        numbered = {token.chunk for token in tokens if token.kind == "digits"}
         for token in tokens:
             if token.kind == "word":
                 for code, weight in self._evidence(token.text):
-                    scores[code] += weight * (0.15 if token.text in names else 1)
+                    scores[code] += weight * (0.15 if token.text in names or token.chunk in numbered else 1)
         return self.languages[max(scores, key=scores.__getitem__)]
 
     def _evidence_of(self, word: str) -> list[tuple[str, float]]:
@@ -145,7 +146,7 @@ def _is_noun(tokens: list[Token], at: int, language: Language) -> bool:
     """« la copie » is a noun, « tu peux la copier » is not."""
     before = tokens[at - 1].text if at else ""
     if before not in language.small["determiner"]:
-        return False
+        return before in language.small["before_nouns"]
     token = tokens[at]
     return before not in language.small["pronoun"] or (bool(token.things) and token.text not in language.verbs)
 

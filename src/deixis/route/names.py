@@ -138,9 +138,19 @@ class Names:
             for one in exact
             if not any(m.kind == one.kind and m.quality >= WHOLE and set(one.at) < set(m.at) for m in loose)
         ]
-        found = exact + loose
+        found = exact + [one for one in loose if not any(self._is_all_of(other, one, tokens) for other in exact)]
         found = [one for one in found if not any(self._hides(other, one, tokens) for other in found)]
         return sorted(found, key=lambda mention: mention.at[0])
+
+    def _is_all_of(self, place: Mention, loose: Mention, tokens: list[Token]) -> bool:
+        """ "The study lights" are the study's, and not the one "Light of the study"."""
+        if loose.kind == place.kind or not set(place.at) < set(loose.at):
+            return False
+        more = [tokens[at] for at in loose.at if at not in place.at and tokens[at].content]
+        said = [name.lower().split() for item in loose.items for name in item.names]
+        several = any(word.endswith("s") and len(word) > 3 for name in said for word in name)
+        generic = all(token.terms & self.kind_terms[loose.kind] and token.text.endswith("s") for token in more)
+        return bool(more) and generic and not several
 
     def _hides(self, longer: Mention, shorter: Mention, tokens: list[Token]) -> bool:
         """The longest name wins, even over a room. But "the lights of the study" are more than the "Study light"."""

@@ -29,7 +29,7 @@ class Network:
         return cls(**arrays)
 
     def standard(self, rows: Matrix) -> Matrix:
-        return np.clip((rows - self.mean) / self.scale, -6, 6)
+        return np.maximum(np.minimum((rows - self.mean) / self.scale, 6), -6)  # `clip` is slow on small arrays
 
     def __call__(self, standard: Matrix) -> Matrix:
         hidden = np.maximum(standard @ self.hidden + self.hidden_bias, 0)
@@ -47,6 +47,13 @@ class Fed:
         self._from = np.array([places[name] for name in network.features if name in places], np.intp)
         # Having no examples is an ordinary state, in which those features are zero.
         self._rest = np.where(["examples" in name for name in network.features], 0, network.mean).astype(np.float32)
+        # What the resting features add is the same every time, so it goes into the biases.
+        into, resting = self._into, network.standard(self._rest)
+        resting[into] = 0
+        self._given = Network(
+            [], network.mean[into], network.scale[into], network.linear[into], network.hidden[into],
+            network.hidden_bias + resting @ network.hidden, network.output, network.bias + resting @ network.linear,
+        )  # fmt: skip
 
     def standard(self, rows: Matrix) -> Matrix:
         whole = np.tile(self._rest, (len(rows), 1))
@@ -54,7 +61,7 @@ class Fed:
         return self.network.standard(whole)
 
     def __call__(self, rows: Matrix) -> Matrix:
-        return self.network(self.standard(rows))
+        return self._given(self._given.standard(rows.take(self._from, axis=1)))
 
     def shares(self, row: Matrix) -> dict[str, float]:
         """What each signal adds to a score, against its average."""

@@ -118,15 +118,17 @@ def _quantity(text: str, tokens: list[Token], at: int, language: Language) -> Qu
     value, end = found
     clock = _clock(text, tokens, value, end, language)
     half = _skip(tokens, end, language.phrases["and_a_half"])
-    value, end = value + 0.5 * (half > end), half
+    value, end = value + 0.5 if half > end else value, half  # a long id must stay whole: a float would round it
     unit = ""
+    if marks := _skip(tokens, end, language.phrases["before_units"]) - end:  # « les deux dernières semaines »
+        end += marks * (tuple(token.text for token in tokens[end + marks : end + marks + 1]) in language.units)
     courteous = _skip(tokens, end, language.phrases["no_units"]) > end
     for size in () if courteous else (2, 1):
         if unit := language.units.get(tuple(t.text for t in tokens[end : end + size]), "") * (
             end + size <= len(tokens)
         ):
             half = _skip(tokens, end + size, language.phrases["and_a_half"])
-            value, end = value + 0.5 * (half > end + size), half
+            value, end = value + 0.5 if half > end + size else value, half
             break
     signs = text[token.start - 1 : token.start], text[tokens[end - 1].end :].lstrip()[:1]
     if not unit and (signs[0] in _CURRENCIES or signs[1] == "€"):
@@ -173,6 +175,12 @@ def _summed(first: Quantity, second: Quantity, tokens: list[Token], language: La
     return Quantity(range(first.at.start, second.at.stop), first.value * 60 + second.value, second.unit, first.marker)
 
 
+def _is_a_rate(first: Quantity, second: Quantity, tokens: list[Token], language: Language) -> bool:
+    """The "a week" of "30 hours a week" is no second duration."""
+    article = tokens[second.at.start].text
+    return first.at.stop == second.at.start and article in language.vague_numbers - language.numbers.keys()
+
+
 def quantities(text: str, tokens: list[Token], language: Language) -> list[Quantity]:
     """Every quantity of a sentence. The digits of "web-01" and the article « un » are none."""
     found: list[Quantity] = []
@@ -180,6 +188,8 @@ def quantities(text: str, tokens: list[Token], language: Language) -> list[Quant
     while at < len(tokens):
         if tokens[at].kind in ("word", "digits") and (quantity := _quantity(text, tokens, at, language)):
             at = quantity.at.stop
+            if found and _is_a_rate(found[-1], quantity, tokens, language):
+                continue
             if found and (total := _summed(found[-1], quantity, tokens, language)):
                 found[-1] = total
             else:

@@ -203,7 +203,23 @@ def _lists_targets(draft: Draft) -> bool:
     )
     tokens = [token for at, token in enumerate(draft.reading.tokens) if at not in draft.used]
     unused = any(draft.free(mention.at) and mention.quality >= WHOLE for mention in draft.reading.mentions)
-    return unused or any(token.things & devices and token.terms.isdisjoint(own) for token in tokens)
+    return (
+        unused
+        or bool(_rival_names(draft))
+        or any(token.things & devices and token.terms.isdisjoint(own) for token in tokens)
+    )
+
+
+def _rival_names(draft: Draft) -> set[int]:
+    """The places of names, even partial ones, for other things of the kind that the call takes one of."""
+    taken = [mention for mention in draft.reading.mentions if not draft.free(mention.at) and mention.quality >= WHOLE]
+    return {
+        at
+        for mention in draft.reading.mentions
+        if draft.free(mention.at) and mention.quality > 0.5
+        if any(one.kind == mention.kind and one.items != mention.items for one in taken)
+        for at in mention.at
+    }
 
 
 def _is_left_undone(part: Clause, clause: Reading, outcome: Outcome, whole: Outcome, listing: bool) -> bool:
@@ -212,6 +228,8 @@ def _is_left_undone(part: Clause, clause: Reading, outcome: Outcome, whole: Outc
     if not whole.best or (refused and part.joined):
         return True
     draft = whole.best.evidence.draft
+    if listing and _rival_names(draft).intersection(part.at):
+        return True
     tokens = draft.reading.tokens
     spare = [
         tokens[at] for at in part.at if tokens[at].content and at not in draft.used and not draft.explains(tokens[at])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
+from math import exp, log
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from deixis.route.network import Fed, Network
 from deixis.route.signals import Matrix, Query, Signal, softmax
 from deixis.table.model import Json
 
-_FAR = 4.5  # in log-odds
+_FAR = 3.2  # in log-odds
 RIVALRY = ("probability", "none", "second", "twins", "second_complete", "same_values", "same_server")
 
 
@@ -53,11 +54,11 @@ def shortlisted(scores: Matrix, size: int) -> list[int]:
 
 def candidate_rows(scores: Matrix, evidence: Sequence[Evidence], table_size: int) -> Matrix:
     """For each candidate its features, how each leads the best rival's, and the sentence's."""
-    own = np.hstack([scores, np.array([one.features for one in evidence], np.float32)])
+    own = np.concatenate([scores, np.array([one.features for one in evidence], np.float32)], axis=1)
     ordered = np.sort(own, axis=0)
     rival = np.where(own == ordered[-1], ordered[-2:][0], ordered[-1])
     sentence = np.array(sentence_features(evidence[0].draft.reading, table_size), np.float32)
-    return np.hstack([own, own - rival, np.broadcast_to(sentence, (len(own), len(sentence)))])
+    return np.concatenate([own, own - rival, sentence[None].repeat(len(own), axis=0)], axis=1)
 
 
 def _telling(draft: Draft) -> Json:
@@ -96,14 +97,16 @@ def rivalry(candidates: Sequence[Ranked], none: float, likeness: Callable[[Evide
     """How the best candidate stands against the next: two tools that do the same split the odds, and are both right."""
     first, second = candidates[0], candidates[:2][-1]
     one, two = first.evidence.draft, second.evidence.draft
-    shares = np.array([first.probability, none, second.probability * (first is not second)]).clip(1e-4, 1 - 1e-4)
+    shares = [
+        min(max(one, 1e-4), 1 - 1e-4) for one in (first.probability, none, second.probability * (first is not second))
+    ]
     alike = [
         likeness(first.evidence, second.evidence),
         not two.missing,
         one.used == two.used,
         one.entry.tool.server == two.entry.tool.server,
     ]
-    return np.concatenate([np.log(shares / (1 - shares)), alike], dtype=np.float32)
+    return np.array([*(log(share / (1 - share)) for share in shares), *alike], np.float32)
 
 
 class Ranker:
@@ -121,7 +124,7 @@ class Ranker:
         self,
         query: Query,
         scored: dict[str, Matrix],
-        evidence_of: Callable[[int], Evidence],
+        evidence_of: Callable[[Sequence[int]], list[Evidence]],
         likeness: Callable[[Evidence, Evidence], float],
         among: Sequence[int] = (),
     ) -> Ranking:
@@ -131,12 +134,12 @@ class Ranker:
                 scored[signal.name] = signal.score(query)
         scores = np.concatenate([scored[signal.name] for signal in self.signals])
         columns = among or shortlisted(self._slopes @ scores, self.size)
-        evidence = [evidence_of(column) for column in columns]
+        evidence = evidence_of(columns)
         rows = candidate_rows(scores[:, columns].T, evidence, scores.shape[1])
-        *shares, none = softmax(np.append(self._rank(rows), np.float32(0))).tolist()
+        *shares, none = softmax(np.array([*self._rank(rows).tolist(), 0], np.float32)).tolist()
         candidates = merged(map(Ranked, evidence, shares, rows))
         odds = self._check(np.concatenate([candidates[0].row, rivalry(candidates, none, likeness)])[None])[0]
-        return Ranking(candidates, none, float(1 / (1 + np.exp(-odds.clip(-30, 30)))))
+        return Ranking(candidates, none, 1 / (1 + exp(-min(max(float(odds), -30), 30))))
 
     def shares(self, candidate: Ranked) -> dict[str, float]:
         return self._rank.shares(candidate.row)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from deixis.route.glossary import glosses
 from deixis.route.language import Language
 from deixis.route.lexicon import Lexicon
 from deixis.route.names import WHOLE, Mention, Names
@@ -101,6 +102,8 @@ class Reader:
         mentions = [mention for mention in mentions if quiet.isdisjoint(mention.at)]
         spans = [span for span in spans if quiet.isdisjoint(span.at)]
         numbers = [quantity for quantity in numbers if quiet.isdisjoint(quantity.at)]
+        for at, token in enumerate(tokens):
+            token.loose = token.terms if at in opaque or at in counted else token.terms | glosses(token, language)
         kinds = [self.names.kind_terms[mention.kind] for mention in mentions if mention.opaque]
         gone = [place for place in cues.get("former", ()) if place.start in quiet]
         plain, places = self._plain(text, tokens, mentions, language, gone)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from deixis.errors import DeixisError
 from deixis.route import answers
 from deixis.route.decide import Decider, Thresholds
-from deixis.route.decision import LONGEST_SENTENCE, AskArgument, AskWhich, Context, Decision
+from deixis.route.decision import LONGEST_SENTENCE, Abstain, AskArgument, AskWhich, Context, Decision, Propose, Reason
 from deixis.route.index import Index
 from deixis.route.plan import decide_sentence
 from deixis.route.read import Reading
@@ -39,7 +39,15 @@ class Router:
         with one_thread():
             ruled = self._rules.decide(reading, self.index, context)
             decision = ruled or decide_sentence(self._decider, reading, context, explain)
+        if not ruled and isinstance(decision, Propose) and self._only_agrees(reading, decision):
+            return Abstain(text=text, language=decision.language, reason=Reason.NO_TOOL, ranking=decision.ranking)
         return decision if decision.text == text else replace(decision, text=text)
+
+    def _only_agrees(self, reading: Reading, call: Propose) -> bool:
+        """ "Go ahead, do it" orders nothing of itself, unless examples say that it does."""
+        small = reading.language.small
+        short = all(one.kind == "mark" or one.text in small["yes"] | small["yes_padding"] for one in reading.tokens)
+        return short and bool(self.consent(reading.text)) and call.steps[0].tool not in self.index.habits
 
     def answer(self, question: AskWhich | AskArgument, text: str, context: Context = _ALONE) -> Decision | None:
         """What follows from a reply to a question; None when it does not answer it."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from deixis.route.lexicon import Lexicon
@@ -15,7 +16,8 @@ from deixis.table.validate import properties
 
 Terms = frozenset[str]
 
-_FORMS = {"day": {"day", "date"}, "clock": {"clock"}, "language": {"language"}}  # the roles that each gives
+# The roles that each form gives.
+_FORMS = {"day": {"day", "date"}, "clock": {"clock"}, "language": {"language"}, "country": {"country"}}
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Slot:
     options: tuple[Option, ...]
     kinds: tuple[Kind, ...]
 
-    @property
+    @cached_property
     def key(self) -> str:
         return self.param.key
 

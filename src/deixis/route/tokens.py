@@ -42,6 +42,8 @@ class Token:
     things: frozenset[str] = NOTHING
     alone: frozenset[str] = NOTHING  # the things that it names outside any phrase
     terms: frozenset[str] = NOTHING  # its stem and its things: two tokens that share one mean the same
+    # Filled by the reader:
+    loose: frozenset[str] = NOTHING  # its terms, and the words of tools that it may stand for
 
     @property
     def content(self) -> bool:

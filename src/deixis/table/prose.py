@@ -27,6 +27,11 @@ _LEGEND = re.compile(
 _OWN = re.compile(
     r"(?:^|[_-]|(?<=[a-z])(?=[A-Z]))(?i:(?:file)?(?:name|path)|file|data|text|content|message|title|id|uri|query|since|until)s?$"
 )
+_COUNTRY_CODE = re.compile(
+    r"^(?!.*(?:alpha.?3|3166-2|(?:three|3).letter|\bnames?\b|calling|dial|phone))"
+    r".*(?:3166|(?:two|2).letter|alpha.?2|country.?code|(?-i:\b(?:US|GB|FR)\b(?!-)))",
+    re.I | re.S,
+)
 
 
 def summary(description: str) -> str:
@@ -91,6 +96,8 @@ def choices(text: str, name: str = "") -> tuple[tuple[str, ...], bool]:
     options = tuple(option for option in max(lists, key=len, default=[]) if option not in ("etc", "e.g", "ex"))
     if not options and len(quoted := list(dict.fromkeys(re.findall(r"'([a-z][\w-]{0,29})'(?=,)", text)))) > 2:
         return tuple(quoted), False  # "'a', 'b', 'c', or a number"
+    if not options and len(quoted := list(dict.fromkeys(re.findall(r"'([a-z][\w-]{0,29})' ?=", text)))) > 1:
+        return tuple(quoted), False  # "'a' = this, 'b' = that"
     if not options and text.startswith("Whether ") and " or " not in text:
         return ("true", "false"), True
     if re.search(r"\bname or id\b|\bid or name\b", text, re.I) and len(options) == 2:
@@ -101,7 +108,7 @@ def choices(text: str, name: str = "") -> tuple[tuple[str, ...], bool]:
 
 
 def form(name: str, text: str) -> str:
-    """How a string must be written, from its format and description: "day", "clock", "language" or nothing."""
+    """How a string must be written, from its format and description: "day", "clock", "language", "country" or ""."""
     if re.search(r"natural|relative|human", text[:400], re.I):
         return ""
     if re.match(r"date |.*\b(?:YYYY|AAAA)-MM-(?:DD|JJ)\b(?![T ]?HH)", text[:400], re.I | re.S):
@@ -110,5 +117,7 @@ def form(name: str, text: str) -> str:
         return "day"
     if re.match(r"(?!.*(?:YYYY|AAAA|:SS)).*\bHH:MM\b", text[:400], re.I | re.S):
         return "clock"
+    if re.search(r"country|region|market", name, re.I) and _COUNTRY_CODE.search(f"{name} {text[:400]}"):
+        return "country"
     coded = re.search(r"\bcodes?\b|ISO.?639|['\"(]en['\",)]", f"{name.replace('_', ' ')} {text[:400]}", re.I)
     return "language" if coded and re.search(r"lang(?:uage)?s?(?:_?code)?$", name, re.I) else ""

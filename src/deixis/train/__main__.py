@@ -50,6 +50,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     matcher.add_argument("--jobs", type=int, default=2, help="how many cores to use")
     matcher.add_argument("--resume", action="store_true", help="go on from the present matcher")
     matcher.add_argument("--into", type=Path, default=FITTED)
+    slim = steps.add_parser("slim", help="prune the tuned encoder, and teach what is left to read sentences as it does")
+    slim.add_argument("sets", nargs="+", type=Path)
+    slim.add_argument("--steps", type=int, default=2400)
+    slim.add_argument("--jobs", type=int, default=2, help="how many cores to use")
+    slim.add_argument("--into", type=Path, default=FITTED)
     bag = steps.add_parser("bag", help="train the cheap encoder on the packs, and on labelled sets")
     bag.add_argument("sets", nargs="*", type=Path)
     bag.add_argument("--steps", type=int, default=1500)
@@ -66,7 +71,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     ranker.add_argument("--into", type=Path, default=FITTED)
     options = parser.parse_args(argv)
     try:
-        if options.step in ("encoder", "matcher", "bag", "moods"):
+        if options.step in ("encoder", "matcher", "slim", "bag", "moods"):
             _train(options)
         elif options.step == "atlas":
             write_atlases(FITTED)
@@ -75,7 +80,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
             if options.stock_encoder and not options.check:
                 raise DeixisError("--stock-encoder goes with --check")
-            with encoding_once([load_encoder(), load_encoder(not options.stock_encoder)]):
+            tunings = {True, not options.stock_encoder}
+            with encoding_once(load_encoder(tuned, slim) for tuned in tunings for slim in (False, True)):
                 refit = Refit(read_sets(options.sets, options.table), tuned=not options.stock_encoder)
                 if options.check:
                     print(*refit.check(), sep="\n")
@@ -89,7 +95,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _train(options: argparse.Namespace) -> None:
     try:
-        from deixis.train import drills, encoders, matcher, moods
+        from deixis.train import drills, encoders, matcher, moods, slim
     except ImportError as error:
         raise DeixisError("training needs PyTorch: pip install '.[train]'") from error
     if options.step == "encoder":
@@ -97,6 +103,9 @@ def _train(options: argparse.Namespace) -> None:
     elif options.step == "matcher":
         sets = list(read_sets(options.sets, None).values())
         matcher.train_matcher(sets, options.into, options.steps, options.jobs, options.resume)
+    elif options.step == "slim":
+        sets = list(read_sets(options.sets, None).values())
+        slim.train_slim(sets, options.into / "encoder-slim.npz", options.steps, options.jobs)
     elif options.step == "moods":
         files = [path for path in options.sets if path.suffix == ".txt"]
         if not files:

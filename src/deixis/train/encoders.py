@@ -1,8 +1,5 @@
 """Contrastive training of the two encoders, on a CPU. Needs the "train" extra."""
 
-import sys
-import time
-from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -14,6 +11,7 @@ from torch.nn import functional
 from deixis.route.bag import ROWS, rows_of
 from deixis.route.lexicon import shipped_lexicon
 from deixis.train.corpus import Batch, Corpus
+from deixis.train.descent import descend
 from deixis.train.drills import Drills
 from deixis.train.tuned import Tuned
 
@@ -31,23 +29,6 @@ def _contrast(vectors: Any, batch: Batch, temperature: float) -> Any:
         rows = wanted.sum(1) > 0
         loss += -((logits[:, side].log_softmax(1) * wanted).sum(1)[rows] / wanted.sum(1)[rows]).mean()
     return loss
-
-
-def descend(loss_at: Callable[[int], Any], optimizer: Any, steps: int, clip: float = 0.0) -> None:
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda at: min((at + 1) / 30, 1.02 - at / steps))
-    began, recent = time.monotonic(), 0.0
-    for step in range(1, steps + 1):
-        loss = loss_at(step)
-        optimizer.zero_grad()
-        loss.backward()
-        if clip:
-            torch.nn.utils.clip_grad_norm_([one for group in optimizer.param_groups for one in group["params"]], clip)
-        optimizer.step()
-        schedule.step()
-        recent += float(loss.detach())
-        if step % 50 == 0:
-            print(f"step {step}/{steps}  loss {recent / 50:.3f}  {time.monotonic() - began:.0f} s", file=sys.stderr)
-            recent = 0.0
 
 
 def train_bag(target: Path, steps: int, drills: Drills | None = None, seed: int = 0) -> None:

@@ -1,6 +1,5 @@
 """Training the matcher on labelled sets, together with the encoder's upper layers. Needs the "train" extra."""
 
-import multiprocessing
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
@@ -10,14 +9,14 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from deixis.errors import DeixisError
 from deixis.lab.cases import Case
 from deixis.models.encoder import DELTA, WIDTH
 from deixis.route.match.head import HEADS, LAYERS, WINDOW, Head
 from deixis.route.match.view import ACROSS, RELATIONS, View, view_of
 from deixis.train.corpus import Corpus
+from deixis.train.descent import descend, together
 from deixis.train.drills import Drills
-from deixis.train.encoders import descend, pack_loss
+from deixis.train.encoders import pack_loss
 from deixis.train.losses import losses
 from deixis.train.tuned import Tuned
 
@@ -39,6 +38,9 @@ class _Learning(Head):
 
     def norm(self, rows: Any) -> Any:
         return functional.rms_norm(rows, rows.shape[-1:], eps=1e-5)
+
+    def rectified(self, rows: Any) -> Any:
+        return rows.relu()
 
     def peak(self, rows: Any) -> Any:
         return rows.amax(-1, keepdim=True)
@@ -76,9 +78,7 @@ def _saved_head() -> _Learning:
 def train_matcher(
     sets: Sequence[Sequence[Case]], folder: Path, steps: int, jobs: int = 1, resume: bool = False
 ) -> None:
-    """Each job takes its share of the steps on one core, and all write to the same weights without waiting.
-    What is saved is the mean of the weights along the way, which does better on new tables than the last ones.
-    """
+    """What is saved is the mean of the weights along the way, which does better on new tables than the last ones."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     model, drills = Tuned(DELTA, FROZEN, dropout=0.1), Drills(sets)
@@ -91,18 +91,7 @@ def train_matcher(
         if step % _EVERY == 0 and step > _SETTLED * steps / jobs:
             moments.append([weight.detach().clone() for weight in weights])
 
-    fork = multiprocessing.get_context("fork")
-    others = [
-        fork.Process(target=_job, args=(model, head, drills, steps // jobs, seed), daemon=True)
-        for seed in range(1, jobs)
-    ]
-    for other in others:
-        other.start()
-    _job(model, head, drills, steps // jobs, 0, remember)
-    for other in others:
-        other.join()
-        if other.exitcode:
-            raise DeixisError("a training job failed, so nothing was written")
+    together(lambda seed: _job(model, head, drills, steps // jobs, seed, None if seed else remember), jobs)
     with torch.no_grad():
         for weight, *earlier in zip(weights, *moments, strict=True):
             weight.copy_(torch.stack([*earlier, weight]).mean(0))
@@ -111,15 +100,14 @@ def train_matcher(
     np.savez_compressed(folder / "matcher.npz", **arrays)
 
 
-def _job(
-    model: Tuned, head: Head, drills: Drills, steps: int, seed: int, before: Callable[[int], None] = lambda _: None
-) -> None:
+def _job(model: Tuned, head: Head, drills: Drills, steps: int, seed: int, before: Callable[[int], None] | None) -> None:
     """Every sixth step also rehearses the packs, which the encoder would otherwise forget."""
     torch.manual_seed(seed)
     rng, batches, rehearsals = Random(seed), drills.batches(seed), Corpus(seed).batches(32, 2, 1)
 
     def loss_at(step: int) -> Any:
-        before(step)
+        if before:
+            before(step)
         loss = sum(losses(model, head, next(batches), rng).values())
         return loss + pack_loss(model, next(rehearsals)) if step % 6 == 0 else loss
 

@@ -21,7 +21,7 @@ from deixis.route.names import Names
 from deixis.route.phrasing import filled
 from deixis.route.read import Reader
 from deixis.route.text import fold
-from deixis.train.encoders import descend
+from deixis.train.descent import descend
 
 WIDTH = 64
 _LABELLED, _ORDERS = 48, 16  # in a batch

@@ -1,7 +1,6 @@
 """The encoder in PyTorch, with a low-rank change to each linear layer. Needs the "train" extra."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from torch.nn import functional
 
 from deixis.models import convert
 from deixis.models.encoder import WIDTH, cut
+from deixis.train.packed import Packed
 
 RANK, LONGEST = 40, 64
 # Where the processor lacks it, bfloat16 is emulated, four times slower than float32.
@@ -35,7 +35,7 @@ class Tuned:
         self.delta: dict[str, Any] = {}
         if start:
             with np.load(start) as saved:
-                self.delta = {name: torch.tensor(saved[name]).float() for name in saved}
+                self.delta = {name: torch.from_numpy(factor) for name, factor in convert.factors(saved).items()}
         for layer in range(convert.LAYERS):
             for name in (f"encoder.layer.{layer}.{part}.weight" for part in _LINEARS):
                 rows, columns = self._base[name].shape
@@ -48,8 +48,15 @@ class Tuned:
         return [weight for weight in self.delta.values() if weight.requires_grad]
 
     def save(self, target: Path) -> None:
-        arrays: dict[str, Any] = {name: weight.detach().half().numpy() for name, weight in self.delta.items()}
+        arrays: dict[str, Any] = {}
+        for name, weight in self.delta.items():
+            grain = weight.detach().abs().max().clamp(min=1e-9) / 127
+            arrays |= {name: (weight.detach() / grain).round().char().numpy(), f"{name}.grain": grain.numpy()}
         np.savez_compressed(target, **arrays)
+
+    def weights(self) -> dict[str, Any]:
+        """Those of the layers, with the delta that it started from."""
+        return {name: weight.float() for name, weight in self._merged.items()}
 
     def places(self, text: str) -> list[range]:
         return cut(text, self._pieces)[1][:LONGEST]
@@ -60,7 +67,7 @@ class Tuned:
             self._kept.clear()
         if new := [text for text in dict.fromkeys(texts) if text not in self._kept]:
             with torch.no_grad():
-                rows, sizes = self._embedded(new)
+                rows, sizes = self.embedded(new)
                 rows = self._through(rows, sizes, range(self._frozen), self._merged)
             self._kept |= zip(new, (one.clone() for one in rows.bfloat16().split(sizes)), strict=True)
         below = [self._kept[text] for text in texts]
@@ -74,13 +81,13 @@ class Tuned:
     def stock(self, texts: Sequence[str]) -> Any:
         """The base encoder's vectors."""
         with torch.no_grad():
-            rows, sizes = self._embedded(texts)
+            rows, sizes = self.embedded(texts)
             return pooled(self._through(rows, sizes, range(convert.LAYERS), self._half), sizes)
 
     def _norm(self, rows: Any, name: str) -> Any:
         return functional.layer_norm(rows, [WIDTH], self._base[f"{name}.weight"], self._base[f"{name}.bias"], 1e-12)
 
-    def _embedded(self, texts: Sequence[str]) -> tuple[Any, list[int]]:
+    def embedded(self, texts: Sequence[str]) -> tuple[Any, list[int]]:
         ids = [cut(text, self._pieces)[0][:LONGEST] for text in texts]
         rows = self._base["embeddings.word_embeddings.weight"][[piece for one in ids for piece in one]]
         rows += self._base["embeddings.position_embeddings.weight"][[at for one in ids for at in range(len(one))]]
@@ -88,7 +95,7 @@ class Tuned:
         return self._norm(rows, "embeddings.LayerNorm"), [len(one) for one in ids]
 
     def _through(self, rows: Any, sizes: list[int], layers: range, fixed: dict[str, Any] | None) -> Any:
-        """Texts are packed side by side, so that no time goes to padding. Without `fixed` weights, it learns."""
+        """Without `fixed` weights, it learns."""
 
         def linear(x: Any, name: str) -> Any:
             y = functional.linear(x, (fixed or self._half)[f"{name}.weight"], self._half[f"{name}.bias"])
@@ -97,34 +104,15 @@ class Tuned:
             down, up = (self.delta[f"{name}.weight.{part}"].to(_LOW) for part in ("down", "up"))
             return torch.addmm(y, x @ down.T, up.T)
 
-        cells, owners = _packed(sizes, max(32, -(-max(sizes) // 8) * 8))
-        apart = -1e4 * (owners[:, :, None] != owners[:, None, :])[:, None].to(_LOW)
-        x = torch.zeros(owners.numel(), WIDTH).index_copy(0, cells, rows)
+        packed = Packed(sizes)
+        x = packed.spread(rows)
         for at in (f"encoder.layer.{layer}" for layer in layers):
             low = x.to(_LOW)
-            parts = (linear(low, f"{at}.{part}").view(*owners.shape, convert.HEADS, -1) for part in _LINEARS[:3])
-            query, key, value = (part.transpose(1, 2) for part in parts)
-            shares = (query * query.shape[-1] ** -0.5 @ key.transpose(2, 3) + apart).softmax(-1)
-            mixed = (shares @ value).transpose(1, 2).reshape(-1, WIDTH)  # the fused form learns slowly in bfloat16
+            mixed = packed.attend(*(linear(low, f"{at}.{part}") for part in _LINEARS[:3]))
             x = self._norm(x + linear(mixed, f"{at}.attention.output.dense"), f"{at}.attention.output.LayerNorm")
             wide = functional.gelu(linear(x.to(_LOW), f"{at}.intermediate.dense"))
             x = self._norm(x + linear(wide, f"{at}.output.dense"), f"{at}.output.LayerNorm")
-        return x.index_select(0, cells)
-
-
-def _packed(sizes: list[int], length: int) -> tuple[Any, Any]:
-    """The cell of each piece in rows of equal length, and the text that owns each cell."""
-    room: list[int] = []
-    starts = [0] * len(sizes)
-    for text in sorted(range(len(sizes)), key=lambda text: -sizes[text]):
-        row = next((row for row, left in enumerate(room) if left >= sizes[text]), len(room))
-        room += [length] * (row == len(room))
-        starts[text] = (row + 1) * length - room[row]
-        room[row] -= sizes[text]
-    owners = torch.repeat_interleave(torch.arange(len(sizes)), torch.tensor(sizes))
-    shifts = torch.tensor(starts) - torch.tensor([0, *accumulate(sizes)][:-1])
-    cells = torch.arange(len(owners)) + shifts[owners]
-    return cells, torch.full([len(room) * length], -1).index_copy(0, cells, owners).view(-1, length)
+        return packed.gather(x)
 
 
 def pooled(states: Any, sizes: list[int]) -> Any:

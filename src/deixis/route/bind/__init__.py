@@ -2,11 +2,12 @@
 
 from deixis.route.bind.amounts import bind_amounts
 from deixis.route.bind.choices import bind_colors, bind_flags, bind_options
-from deixis.route.bind.draft import Draft, Filler
+from deixis.route.bind.draft import Draft
 from deixis.route.bind.literals import bind_literals
 from deixis.route.bind.strings import bind_lone_string
 from deixis.route.bind.targets import bind_targets, require_targets
 from deixis.route.decision import Origin
+from deixis.route.read import Reading
 from deixis.table.model import Json
 
 MOST_TOKENS = 120  # for the matcher, whose cost grows with their square; a quotation is one
@@ -35,16 +36,18 @@ def by_rules(draft: Draft) -> Draft:
     return draft
 
 
-def prepare(draft: Draft, matcher: Filler) -> None:
-    """Spare a later `bind` of the same tool and sentence some of its work."""
-    if 0 < len(draft.reading.tokens) <= MOST_TOKENS:
-        bind_targets(prefill(draft))
-        matcher.prepare(draft)
+def with_targets(draft: Draft) -> Draft:
+    bind_targets(prefill(draft))
+    return draft
+
+
+def suits_the_matcher(reading: Reading) -> bool:
+    return 0 < len(reading.tokens) <= MOST_TOKENS
 
 
 def bind(draft: Draft) -> Draft:
-    bind_targets(prefill(draft))
-    if draft.matcher and 0 < len(draft.reading.tokens) <= MOST_TOKENS:
+    with_targets(draft)
+    if draft.matcher and suits_the_matcher(draft.reading):
         draft.matcher.fill(draft)
     else:
         by_rules(draft)

@@ -3,6 +3,7 @@
 import re
 
 from deixis.route.bind.draft import Draft
+from deixis.route.bind.wholes import series
 from deixis.route.numbers import Quantity
 from deixis.route.slots import Slot
 
@@ -13,8 +14,10 @@ def bind_amounts(draft: Draft) -> None:
     slots = [slot for slot in draft.open_slots() if _takes_amounts(slot)]
     if not slots or not draft.reading.quantities:
         return
-    for slot in (slot for slot in slots if slot.param.required):
-        give_series(draft, slot)
+    for slot in (slot for slot in slots if slot.param.required and slot.param.is_list):
+        for places in series(draft):
+            if give_series(draft, slot, places):
+                break
     pairs = [
         (_fit(draft, slot, quantity, slots) - 0.01 * abs(row - column), row, column)
         for row, slot in enumerate(slots)
@@ -35,24 +38,12 @@ def fits(draft: Draft, slot: Slot) -> list[tuple[Quantity, float]]:
     return [(quantity, fit) for quantity, fit in found if fit >= 0]
 
 
-def give_series(draft: Draft, slot: Slot) -> bool:
-    if run := _series(draft) if slot.param.is_list and slot.param.numeric else []:
-        values = [int(one.value) if one.value == int(one.value) else one.value for one in run]
-        draft.give(slot, values, range(run[0].at.start, run[-1].at.stop))
-    return bool(run)
-
-
-def _series(draft: Draft) -> list[Quantity]:
-    """The first run of several plain numbers, as in "3, 5 and 9"."""
-    joints = draft.reading.language.small["conjunction"] | {","}
-    run: list[Quantity] = []
-    for quantity in (one for one in draft.reading.quantities if not one.unit and draft.free(one.at)):
-        if run and any(draft.reading.word(at) not in joints for at in range(run[-1].at.stop, quantity.at.start)):
-            if len(run) > 1:
-                break
-            run = []
-        run.append(quantity)
-    return run if len(run) > 1 else []
+def give_series(draft: Draft, slot: Slot, places: range) -> bool:
+    run = [one.value for one in draft.reading.quantities if one.at.start in places]
+    if len(run) < 2 or not (slot.param.is_list and slot.param.numeric):
+        return False
+    draft.give(slot, [int(value) if value == int(value) else value for value in run], places)
+    return True
 
 
 def _takes_amounts(slot: Slot) -> bool:
@@ -99,7 +90,7 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
         )
         if fraction or (an_id and len(reading.quantities) == 1 and quantity.value > 100):
             return _NEVER
-    if said and wanted and said not in (wanted, "notch"):
+    if (said and wanted and said not in (wanted, "notch")) or _is_too_coarse(draft, slot, quantity):
         return _NEVER
     moves = bool((reading.verbs | reading.hints) & {"increase", "decrease"})
     small = reading.language.small
@@ -164,6 +155,15 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
     )  # fmt: skip
 
 
+def _is_too_coarse(draft: Draft, slot: Slot, quantity: Quantity) -> bool:
+    """39 hours are no whole number of weeks."""
+    if not (quantity.unit and slot.unit and slot.param.numeric) or "number" in slot.param.types:
+        return False
+    (said, size), (wanted, step) = draft.lexicon.units[quantity.unit], draft.lexicon.units[slot.unit]
+    value = quantity.value * size / step
+    return said == wanted and size < step and abs(round(value) - value) > 0.05 * abs(value)
+
+
 def _is_its_id(draft: Draft, quantity: Quantity) -> bool:
     """ "Show script 3" is not three scripts, when the tool has an id for a script."""
     tokens = draft.reading.tokens
@@ -194,7 +194,7 @@ def give_amount(draft: Draft, slot: Slot, quantity: Quantity) -> None:
         suffix = re.sub(r"\d", "", str(param.default))
         draft.give(
             slot,
-            f"{value:g}{quantity.unit[:1].upper() if suffix.isupper() else quantity.unit[:1] or suffix}",
+            f"{value:.15g}{quantity.unit[:1].upper() if suffix.isupper() else quantity.unit[:1] or suffix}",
             quantity.at,
         )
         return

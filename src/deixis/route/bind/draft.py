@@ -1,7 +1,7 @@
 """A call being filled from a sentence."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from deixis.route.decision import Context, Origin
@@ -19,6 +19,9 @@ class Filler(Protocol):
 
     def prepare(self, draft: "Draft") -> None:
         """Do what `fill` can do before the sentence is encoded, and leave the draft as it is."""
+
+    def compare(self, drafts: Sequence["Draft"]) -> None:
+        """Do for several tools at once what `fill` would do more slowly for each, and leave the drafts as they are."""
 
     def fill(self, draft: "Draft") -> None:
         """Give a draft, which has its targets, its other values."""
@@ -55,10 +58,12 @@ class Draft:
     overruled: int = 0  # how many of the rules' values it did not keep
 
     def copy(self) -> "Draft":
-        return replace(
-            self, values=dict(self.values), origins=dict(self.origins), places=dict(self.places), used=set(self.used),
-            prose=set(self.prose), missing=dict(self.missing), beyond=dict(self.beyond),
+        twin = object.__new__(Draft)  # several times quicker than `replace`
+        vars(twin).update(
+            vars(self), values=dict(self.values), origins=dict(self.origins), places=dict(self.places),
+            used=set(self.used), prose=set(self.prose), missing=dict(self.missing), beyond=dict(self.beyond),
         )  # fmt: skip
+        return twin
 
     def give(self, slot: Slot, value: Any, at: Iterable[int], source: str = "sentence", words: str = "") -> None:
         places = list(at)
@@ -78,8 +83,8 @@ class Draft:
 
     def open_slots(self) -> list[Slot]:
         """Those still to fill, required ones first."""
-        slots = [slot for slot in self.entry.slots if slot.key not in self.values and slot.key not in self.missing]
-        return sorted(slots, key=lambda slot: not slot.param.required)
+        values, missing = self.values, self.missing
+        return [slot for slot in self.entry.by_need if slot.key not in values and slot.key not in missing]
 
     def free(self, places: Iterable[int]) -> bool:
         return self.used.isdisjoint(places)

@@ -56,8 +56,11 @@ def _bind_mapping(draft: Draft) -> None:
 
 def _bind_pair(draft: Draft) -> None:
     """ "acme/widgets#12" gives an owner, what follows it and a number; "shop.orders" a database and a table."""
-    for holder, held in pairwise(draft.entry.slots):
-        form = _OWNED if "holder" in holder.roles else _DOTTED if "catalog" in holder.roles else None
+    if not draft.reading.spans:
+        return
+    for holder, held in pairwise(slot for slot in draft.entry.slots if slot.param.textual):
+        owns = "holder" in holder.roles or ("repository" in held.roles and holder.words[:1] == ("project",))
+        form = _OWNED if owns else _DOTTED if "catalog" in holder.roles else None
         if not form or draft.values.keys() & {holder.key, held.key} or (form is _DOTTED and "table" not in held.roles):
             continue
         for span in sorted(draft.reading.spans, key=lambda span: ("." in span.value, -span.at.start)):
@@ -87,7 +90,7 @@ def _bind_local_zone(draft: Draft, slot: Slot) -> None:
 
 
 def share(draft: Draft, slots: list[Slot], values: list[Found]) -> None:
-    """Deal values to slots of one kind: in order, unless "from" or "to" says otherwise."""
+    """Deal values to slots of one kind: in order, unless a file's extension, "from" or "to" says otherwise."""
     small = draft.reading.language.small
     if sum(slot.param.required for slot in slots) >= len(values) or any(
         s.param.required and s.param.is_list for s in slots
@@ -96,6 +99,11 @@ def share(draft: Draft, slots: list[Slot], values: list[Found]) -> None:
     if len(slots) == 1 and slots[0].param.is_list and values:
         draft.give(slots[0], [value for _, value in values], (at for place, _ in values for at in place))
         return
+    for named in slots if len(slots) > 1 else ():
+        typed = [one for one in values if is_file(one[1]) and draft.reading.tokens[one[0][-1]].loose & named.calling]
+        if len(typed) == 1 and not named.param.is_list:
+            draft.give(named, typed[0][1], typed[0][0])
+            slots, values = [s for s in slots if s is not named], [v for v in values if v is not typed[0]]
     for role in ("origin", "goal") if len(slots) > 1 else ():
         slot = next((slot for slot in slots if role in slot.roles), None)
         marked = [

@@ -53,7 +53,7 @@ def _by_number(draft: Draft, slot: Slot) -> None:
     for quantity in (quantity for quantity in reading.quantities if not quantity.unit and draft.free(quantity.at)):
         before = reading.tokens[max(quantity.at.start - 1, 0)]
         if (before.terms & nouns and not before.verb) or (quantity.value >= 100 and not quantity.marker):
-            wanted = f"{quantity.value:g}"
+            wanted = str(quantity.value).removesuffix(".0")
             if item := next((item for kind in slot.kinds for item in kind.items if str(item.value) == wanted), None):
                 draft.give(slot, typed(slot, item.value), quantity.at, "inventory", item.names[0])
                 draft.named = EXACT

@@ -23,7 +23,9 @@ class Head:
         self.weights = weights
 
     def linear(self, name: str, rows: Array) -> Array:
-        return rows @ self.weights[name] + self.weights[f"{name}.bias"]
+        flat = rows.reshape(-1, rows.shape[-1]) @ self.weights[name]  # one product, rather than one for each case
+        flat += self.weights[f"{name}.bias"]
+        return flat.reshape(*rows.shape[:-1], flat.shape[-1])
 
     def join(self, parts: Sequence[Array]) -> Array:
         return np.concatenate(parts, axis=-1)
@@ -33,6 +35,9 @@ class Head:
 
     def attend(self, query: Array, key: Array, value: Array, bias: Array) -> Array:
         return softmax(query @ key.swapaxes(-1, -2) * query.shape[-1] ** -0.5 + bias) @ value
+
+    def rectified(self, rows: Array) -> Array:
+        return np.maximum(rows, 0, out=rows)
 
     def peak(self, rows: Array) -> Array:
         return rows.max(-1, keepdims=True)
@@ -61,7 +66,9 @@ class Head:
             query, key, value = (parts[:, at * HEADS : (at + 1) * HEADS] for at in range(3))
             seen = self.attend(query, key, value, biases[:, layer * HEADS : (layer + 1) * HEADS])
             nodes = nodes + self.linear(f"{layer}.merge", seen.swapaxes(1, 2).reshape(cases, size, width))
-            nodes = nodes + self.linear(f"{layer}.narrow", self.linear(f"{layer}.widen", self.norm(nodes)).clip(0))
+            nodes = nodes + self.linear(
+                f"{layer}.narrow", self.rectified(self.linear(f"{layer}.widen", self.norm(nodes)))
+            )
         return self.norm(nodes)
 
     def agreement(self, tool_node: Array, sentence: Array, tool: Array) -> Array:
@@ -77,7 +84,7 @@ class Head:
         padded = LOUDNESS / 2 * self.join([edge, edge, edge, likeness, edge])
         ties = self.linear("pair", self.join([pairs, *(padded[:, at : at + size, None] for at in range(WINDOW))]))
         hidden = asked[..., :half] + offered[..., :half] + asked[..., half:] * offered[..., half:] + ties
-        return self.linear("point", hidden.clip(0))
+        return self.linear("point", self.rectified(hidden))
 
 
 def stretch_scores(points: Array) -> Array:

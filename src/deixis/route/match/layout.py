@@ -44,8 +44,7 @@ class Layout:
 
 def layout_of(entry: Entry, lexicon: Lexicon) -> Layout:
     given = entry.preset.keys() | entry.tool.fixed.keys()
-    slots = sorted((slot for slot in entry.slots if slot.key not in given), key=lambda slot: not slot.param.required)
-    slots = slots[:MOST_SLOTS]
+    slots = [slot for slot in entry.by_need if slot.key not in given][:MOST_SLOTS]
     choices = [choice for at, slot in enumerate(slots) for choice in _choices(at, slot)]
     needed = sum(slot.param.required for slot in slots)
     rows = [_slot_row(slot, at, needed, entry) for at, slot in enumerate(slots)]

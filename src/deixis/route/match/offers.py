@@ -7,6 +7,7 @@ from deixis.route.bind.amounts import fits, give_amount, give_series
 from deixis.route.bind.choices import channels_of, is_negative
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.strings import give_words, stretches
+from deixis.route.bind.wholes import foreign_days, series
 from deixis.route.match.layout import Choice, Layout
 from deixis.route.slots import Slot
 
@@ -49,6 +50,8 @@ def allowed_stretches(draft: Draft, ruled: Draft, layout: Layout, row: int) -> N
     slot, size = layout.slots[row], len(draft.reading.tokens)
     worded = slot.param.textual and not slot.param.closed
     fine = stretches(draft, slot).copy() if worded else np.zeros((size, size), bool)
+    for day in foreign_days(draft, slot) if worded else ():
+        fine[: day.stop, day.start :] = False
     for quantity, _ in fits(draft, slot):
         fine[quantity.at.start, quantity.at[-1]] = True
     for span in draft.reading.spans if "object" in slot.param.types else ():
@@ -71,9 +74,8 @@ def give_stretch(draft: Draft, ruled: Draft, slot: Slot, places: range) -> None:
     if places == hull(ruled.places.get(slot.key, [])):
         draft.adopt(ruled, slot)
     elif quantity := next((one for one, _ in fits(draft, slot) if one.at == places), None):
-        if not give_series(draft, slot):
-            give_amount(draft, slot, quantity)
-    else:
+        give_amount(draft, slot, quantity)
+    elif not (places in series(draft) and give_series(draft, slot, places)):
         give_words(draft, slot, places)
 
 

@@ -4,9 +4,11 @@ from math import log
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.strings import is_ragged, verbatim, written
+from deixis.route.bind.wholes import wholes
 from deixis.route.match.head import CUE, OWNER, stretch_scores
 from deixis.route.match.layout import Choice, Layout
 from deixis.route.match.offers import allowed_stretches, give_choice, give_stretch, hull, is_allowed, is_open
@@ -52,8 +54,13 @@ def settle(draft: Draft, ruled: Draft, layout: Layout, points: Matrix, rests: Ma
     _take(draft, ruled, layout, best)
     draft.guesses += -2 * sum(log(offer.share) for offer in best)
     draft.weakest = min((offer.share for offer in best), default=1.0)
-    draft.margin = beam[0][0] - beam[1][0] if len(beam) > 1 else _MUTE
     draft.unplaced = max((1 - share for at, share in enumerate(owners[0].tolist()) if at not in draft.used), default=0)
+    close(draft, ruled, beam[0][0] - beam[1][0] if len(beam) > 1 else _MUTE)
+
+
+def close(draft: Draft, ruled: Draft, margin: float = _MUTE) -> None:
+    """All that there is to settle when no slot is open."""
+    draft.margin = margin
     draft.overruled = sum(draft.values.get(key) != value for key, value in ruled.values.items())
 
 
@@ -66,7 +73,10 @@ def _offers(
     chosen = np.logaddexp.reduce(cued[choices], axis=1)
     if max(stretches.max(), rest[1], chosen.max(initial=-np.inf)) < rest[0] - _MUTE:
         return [_Offer(row, 1.0)]
-    fine = np.flatnonzero(allowed_stretches(draft, ruled, layout, row))
+    allowed = allowed_stretches(draft, ruled, layout, row)
+    if found := wholes(draft, slot):
+        stretches, rest = _pooled(found, allowed, stretches, rest, alone=not slot.param.is_list)
+    fine = np.flatnonzero(allowed)
     shares = softmax(np.concatenate([rest, chosen, stretches.ravel()[fine]]))
     offers = [_Offer(row, max(float(shares[0]), 1e-3))]
     for at in np.flatnonzero(shares[2:] > _FAINT).tolist():
@@ -78,6 +88,27 @@ def _offers(
             first, last = divmod(int(fine[at - len(choices)]), len(stretches))
             _add(offers, _Offer(row, share, range(first, last + 1)), draft, ruled, layout)
     return offers
+
+
+def _pooled(
+    found: list[range], allowed: NDArray[np.bool_], stretches: Matrix, rest: Matrix, alone: bool
+) -> tuple[Matrix, Matrix]:
+    """A part of a whole counts for the whole, and is no longer `allowed`. When they are `alone` in being possible
+    values, so does the score for a value that is not in the sentence's words.
+    """
+    places, pooled, was = np.arange(len(stretches)), stretches.copy(), allowed.copy()
+    allowed &= not alone
+    for whole in found:
+        firsts, lasts = (places < whole.stop, places >= whole.start)
+        parts = was & (firsts[:, None] & lasts if alone else (firsts & lasts)[:, None] & firsts & lasts)
+        allowed &= ~parts
+        pooled[whole.start, whole[-1]] = np.logaddexp.reduce(stretches[parts], initial=-1e4)
+    ends = [whole.start for whole in found], [whole[-1] for whole in found]
+    allowed[ends] = pooled[ends] > -1e3
+    if alone:
+        total = np.logaddexp.reduce(pooled[ends])
+        pooled[ends] += np.logaddexp(total, rest[1]) - total
+    return pooled, np.array([rest[0], -1e4], np.float32) if alone else rest
 
 
 def _pull(pulls: Matrix, places: range, draft: Draft) -> float:

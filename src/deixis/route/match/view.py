@@ -57,20 +57,20 @@ def view_of(draft: Draft, ruled: Draft, layout: Layout) -> View:
     sentence: _Sentence = reading.notes["sentence"]
     of_tool = np.array([
         (
-            not token.terms.isdisjoint(entry.name_terms), not token.terms.isdisjoint(entry.server_terms),
-            not token.terms.isdisjoint(entry.summary_terms), not token.terms.isdisjoint(entry.terms),
+            not token.loose.isdisjoint(entry.name_terms), not token.loose.isdisjoint(entry.server_terms),
+            not token.loose.isdisjoint(entry.summary_terms), not token.loose.isdisjoint(entry.terms),
             token.stem[:4] in layout.openings, not token.actions.isdisjoint(entry.actions),
             not token.actions.isdisjoint(entry.near_actions), not token.actions.isdisjoint(layout.opposites),
-            at in draft.used, at in ruled.used, company.is_brand(token), not token.terms.isdisjoint(company.shared),
-            token.stem in company.named, not token.terms.isdisjoint(company.named),
-            not token.terms.isdisjoint(company.spoken),
+            at in draft.used, at in ruled.used, company.is_brand(token), not token.loose.isdisjoint(company.shared),
+            token.stem in company.named, not token.loose.isdisjoint(company.named),
+            not token.loose.isdisjoint(company.spoken),
         )
         for at, token in enumerate(reading.tokens)
     ], np.float32)  # fmt: skip
     pairs, choices = _pairs(draft, ruled, layout, sentence)
     of_slots = pairs[: len(layout.slots)]
     bound = np.array([(slot.key in draft.values, slot.key in ruled.values) for slot in layout.slots], np.float32)
-    said = [not part.isdisjoint(reading.terms) for part in entry.name_parts]
+    said = [not (part.isdisjoint(reading.terms) and part.isdisjoint(sentence.places)) for part in entry.name_parts]
     spoken = np.zeros((len(layout.words), len(reading.tokens)), np.intp)
     for row, terms in enumerate(layout.words):
         spoken[row, [at for term in terms for at in sentence.places.get(term, ())]] = 1
@@ -119,7 +119,7 @@ def _sentence(reading: Reading) -> _Sentence:
             at in named, at in counted, at in counted and bool(counted[at].unit), at in later,
             "shell_command" in token.alone, "sql_verb" in token.alone,
         ])  # fmt: skip
-        for term in with_actions(token):
+        for term in with_actions(token) | token.loose:
             places.setdefault(term, []).append(at)
         skipped = token.kind == "mark" or token.text in passing
         announcers.append(announcers[-1] if skipped and token.text != "," else at)

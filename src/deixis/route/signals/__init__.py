@@ -49,5 +49,5 @@ def softmax(scores: Matrix) -> Matrix:
 
 
 def unit(rows: Matrix) -> Matrix:
-    scaled: Matrix = rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6)
+    scaled: Matrix = rows / (np.sqrt((rows * rows).sum(axis=-1, keepdims=True)) + 1e-6)
     return scaled

@@ -81,6 +81,6 @@ class Inheritance:
         rows = np.empty((len(self.features), len(self._covered)), np.float32)
         rows[0] = self._centres @ vector
         rows[1:5] = (shares[top] @ self._views[top]).reshape(4, -1)
-        rows[[1, 3, 4]] = np.log(rows[[1, 3, 4]] + 0.003)
+        rows[1], rows[3:5] = np.log(rows[1] + 0.003), np.log(rows[3:5] + 0.003)
         rows[5], rows[6], rows[7] = self._covered, near.max(), np.log(shares @ self._nothing + 0.003)
         return rows

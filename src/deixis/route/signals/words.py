@@ -22,11 +22,13 @@ class Words:
     features = (
         "in_name", "in_server", "in_summary", "in_tool", "in_details", "in_pack", "in_any", "alike",
         "name_weight", "summary_weight", "name_said", "name_unsaid", "server_said", "same_device", "other_device",
-        "same_server", "other_server",
+        "same_server", "other_server", "loosely_in_name", "loosely_in_summary", "loosely_in_details",
+        "name_loosely_said", "name_loosely_unsaid",
     )  # fmt: skip
 
     def __init__(self, entries: Sequence[Entry], inherited: Sequence[frozenset[str]], lexicon: Lexicon) -> None:
         self._size = size = len(entries)
+        self._rarities = 1 - 0.75 * np.log(np.maximum(np.arange(size + 1), 1)) / np.log(size + 2)  # by count of tools
         self._devices = frozenset(f"#{thing}" for thing in lexicon.groups["devices"])
         self._where: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(size, np.uint8))
         self._parts: dict[str, list[int]] = defaultdict(list)
@@ -75,22 +77,30 @@ class Words:
         return bits
 
     def _rarity(self, hits: np.ndarray) -> np.ndarray:
-        return np.asarray(
-            1 - 0.75 * np.log1p(np.maximum(np.count_nonzero(hits, axis=-1) - 1, 0)) / np.log(self._size + 2)
-        )
+        return np.asarray(self._rarities[(hits > 0).sum(axis=-1)])
+
+    def _name_said(self, terms: frozenset[str]) -> tuple[np.ndarray, np.ndarray]:
+        covered = np.zeros(len(self._owners), np.float32)
+        covered[[part for term in terms for part in self._parts.get(term, ())]] = 1
+        weight = np.bincount(self._owners, covered * self._part_weights, self._size)
+        return (weight + 0.05) / (self._name_sizes + 0.1), np.log1p(np.maximum(self._name_sizes - weight, 0))
 
     def score(self, query: Query) -> Matrix:
         reading = query.reading
         named = {at for mention in reading.mentions if mention.opaque for at in mention.at}
         named |= {at for quantity in reading.quantities for at in quantity.at}
         said: list[set[str]] = []
+        loose: list[set[str]] = []
         for at, token in enumerate(reading.tokens):
             if token.kind == "word" and token.content and at not in named:
                 if not (token.follows and said):
                     said.append(set())
+                    loose.append(set())
                 said[-1] |= {*token.terms, _opening(token.stem)}
+                loose[-1] |= {term for term in token.loose - token.terms if term in self._where}
             elif token.kind == "url":
                 said.append(set(token.terms))
+                loose.append(set())
         rows = np.zeros((len(self.features), self._size), np.float32)
         if said:
             bits = np.array([self._spread(terms) for terms in said])
@@ -98,11 +108,13 @@ class Words:
             shared = weights @ (bits & _FIELDS > 0)
             rows[:8] = shared / weights.sum()
             rows[8:10] = np.log1p(shared[[0, 2]])
-        covered = np.zeros(len(self._owners), np.float32)
-        covered[[part for term in reading.terms for part in self._parts.get(term, ())]] = 1
-        weight = np.bincount(self._owners, covered * self._part_weights, self._size)
-        rows[10] = (weight + 0.05) / (self._name_sizes + 0.1)
-        rows[11] = np.log1p(np.maximum(self._name_sizes - weight, 0))
+            rows[17:20] = rows[:5:2]
+            if any(loose):
+                bits |= np.array([self._spread(terms) for terms in loose])
+                weights = self._rarity(bits & 15).astype(np.float32)
+                rows[17:20] = weights @ (bits & _FIELDS[:5:2] > 0) / weights.sum()
+        rows[10:12] = self._name_said(reading.terms)
+        rows[20:22] = self._name_said(reading.terms.union(*loose)) if any(loose) else rows[10:12]
         rows[12] = self._spread(reading.terms) & 2 > 0
         if devices := reading.terms & self._devices:
             same = self._spread(devices)

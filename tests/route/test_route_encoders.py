@@ -1,0 +1,45 @@
+"""The slim encoder beside the whole one, and the matcher on several tools at once."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from deixis.errors import DeixisError
+from deixis.models.encoder import Encoder, load_encoder
+from deixis.paths import cache_dir
+from deixis.route.decision import Context
+
+SENTENCES = [
+    "open the garden gate for the plumber",
+    "combien de place reste-t-il sur le disque",
+    "who wrote to me this morning",
+    "baisse un peu le chauffage du grenier",
+    "rename the branch to spring-cleaning",
+    "quel temps fera-t-il samedi",
+]
+
+
+def test_the_slim_encoder_gives_nearly_the_whole_ones_vectors():
+    cosines = load_encoder(slim=True).encode(SENTENCES) @ load_encoder().encode(SENTENCES).T
+    assert cosines.diagonal().min() > 0.85
+    assert cosines.diagonal().max() < 0.999
+    assert cosines[~np.eye(len(SENTENCES), dtype=bool)].max() < 0.6
+
+
+def test_a_damaged_encoder_names_its_folder_when_it_is_needed(tmp_path):
+    folder = shutil.copytree(cache_dir() / "encoders" / load_encoder(slim=True).fingerprint, tmp_path / "copy")
+    (folder / "model.bin").write_bytes(b"")
+    encoder = Encoder(folder)
+    with pytest.raises(DeixisError, match="copy is damaged"):
+        encoder.encode(SENTENCES)
+
+
+def test_tools_compared_together_are_judged_as_they_are_alone(office):
+    index, sentence = office.index, "move notes.txt to /tmp/old and tell me"
+    together, alone = index.reader.read(sentence), index.reader.read(sentence)
+    index.compare(index.entries, together, Context())
+    for column in range(len(index.entries)):
+        one, other = (index.evidence(column, reading, Context()) for reading in (together, alone))
+        assert one.draft.args == other.draft.args
+        assert one.features == pytest.approx(other.features, abs=1e-3)
