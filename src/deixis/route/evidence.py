@@ -48,19 +48,29 @@ class Evidence:
     dropped: tuple[str, ...]  # names, numbers and literals that the call would leave out: it must not run unasked
 
 
+def _places(reading: Reading) -> tuple[list[int], set[int], set[int]]:
+    """Of the words that say something; of the numbers and asides, which need no explaining; and of the names."""
+    if "places" not in reading.notes:
+        counted = {at for quantity in reading.quantities for at in quantity.at}
+        reading.notes["places"] = (
+            [at for at, token in enumerate(reading.tokens) if token.content and not token.follows],
+            counted | {at for cue in ("remember", "aside") for place in reading.cues.get(cue, ()) for at in place},
+            {at for mention in reading.mentions for at in mention.at},
+        )
+    places: tuple[list[int], set[int], set[int]] = reading.notes["places"]
+    return places
+
+
 def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
     """`usual` holds the terms of the tool's examples, its own and those that it inherits."""
     reading, tokens, lexicon = draft.reading, draft.reading.tokens, draft.lexicon
-    counted = {at for quantity in reading.quantities for at in quantity.at}
-    content = [at for at, token in enumerate(tokens) if token.content and not token.follows]
-    counted |= {at for cue in ("remember", "aside") for place in reading.cues.get(cue, ()) for at in place}
+    content, counted, mentioned = _places(reading)
     foreign = [at for at in content if at not in draft.used and at not in counted and not draft.explains(tokens[at])]
     customary = [tokens[at] for at in foreign if tokens[at].terms & usual]
     left = [at for at in foreign if not tokens[at].terms & usual]
     names = [m for m in reading.mentions if draft.free(m.at) and (m.opaque or any(at in foreign for at in m.at))]
     sure = [mention for mention in names if mention.quality >= WHOLE]
     numbers = [quantity for quantity in reading.quantities if draft.free(quantity.at)]
-    mentioned = {at for mention in reading.mentions for at in mention.at}
     spans = [span for span in reading.spans if draft.free(span.at) and mentioned.isdisjoint(span.at)]
     literals = [span for span in spans if span.kind != "code"]
     things = [tokens[at].things for at in left if tokens[at].things]
@@ -148,6 +158,8 @@ def _in_company(draft: Draft, content: list[int], foreign: list[int]) -> list[fl
 
 def _glossed(draft: Draft, left: list[int], words: int) -> list[float]:
     """How many of the unexplained words the glossary ties to its name, to the rest of it, or to a neighbour's name."""
+    if not left:
+        return [0.0] * 6
     entry, counts = draft.entry, [0] * 5
     for terms in (draft.reading.tokens[at].loose for at in left):
         described = any(not terms.isdisjoint(slot.about) for slot in entry.slots)

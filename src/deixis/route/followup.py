@@ -1,6 +1,7 @@
 """Pronouns: "turn it off" is read again with the name of what the last call was about."""
 
 from dataclasses import replace
+from functools import cache
 
 from deixis.route.decide import Decider, Outcome
 from deixis.route.decision import AskArgument, Candidate, Context, Origin, Propose
@@ -77,37 +78,37 @@ def with_subject(reading: Reading, name: str) -> str:
 
 def in_context(decider: Decider, reading: Reading, context: Context, explain: bool, in_plan: bool) -> Outcome:
     """A complete sentence inherits nothing. One with a pronoun, or a plan's later step, leans on the last call."""
-    alone, index = decider.decide(reading, context, explain), decider.index
+    alone, index = cache(lambda: decider.decide(reading, context, explain)), decider.index  # often not needed
     bare = bool(reading.verbs or reading.hints) and all(t.actions or not t.content for t in reading.tokens)
     says_something = bare or any(token.content for token in reading.tokens)
     leans = in_plan or bare or (says_something and pronoun(reading) is not None)
     if not context.recent or not leans or names_its_object(reading, index):
-        return alone
+        return alone()
     subjects = {subject(call, index, reading) for call in context.recent}
     if (
         len(subjects) > 1
         or not (name := subjects.pop())
-        or (isinstance(alone.decision, Propose) and not (in_plan or bare))
+        or (not (in_plan or bare) and isinstance(alone().decision, Propose))
     ):
-        return alone
+        return alone()
     again = decider.decide(index.reader.read(with_subject(reading, name), language=reading.language), context, explain)
     decision = replace(again.decision, text=reading.text)
     if (
         isinstance(decision, Propose)
-        and isinstance(alone.decision, Propose)
         and pronoun(reading) is None
-        and decision.steps[0].tool == alone.decision.steps[0].tool
+        and isinstance(own := alone().decision, Propose)
+        and decision.steps[0].tool == own.steps[0].tool
     ):
-        return alone
+        return alone()
     if isinstance(decision, Propose) and _same_server(decision.steps[0].call, context.recent[0]):
         return Outcome(replace(decision, steps=tuple(_inherited(step, name) for step in decision.steps)), again.best)
     if (
         isinstance(decision, AskArgument)
         and _same_server(decision.candidate.call, context.recent[0])
-        and not isinstance(alone.decision, Propose)
+        and not isinstance(alone().decision, Propose)
     ):
         return Outcome(replace(decision, candidate=_inherited(decision.candidate, name)), again.best)
-    return alone
+    return alone()
 
 
 def _same_server(one: Call, other: Call) -> bool:
