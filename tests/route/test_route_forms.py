@@ -173,3 +173,26 @@ def test_a_flag_that_is_refused_is_not_set(workshop, sentence):
     decision = workshop.decide(sentence)
     assert decision.ranking[0].tool == "workshop.list_tickets"
     assert not (isinstance(decision, Propose) and decision.steps[0].args.get("archived"))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "effect"),
+    [("remove the rainbow effect", "none"), ("enlève l'effet rainbow", "none"), ("set the rainbow effect", "rainbow")],
+)
+def test_removing_an_option_does_not_set_it(sentence, effect):
+    only = tool("set_effect", "Set the strip's effect.", effect=text(enum=["none", "rainbow", "candle"]))
+    assert build_router(Table((server("strip", "LED strip", only),))).decide(sentence).ranking[0].args == {
+        "effect": effect
+    }
+
+
+@pytest.mark.parametrize(
+    ("sentence", "plain"),
+    [
+        ("turn the volume up to 30", "set the volume to 30"),
+        ("baisse le son à 12", "règle le son à 12"),
+        ("turn the volume up by 3", "turn the volume up by 3"),
+    ],
+)
+def test_the_encoders_read_a_rise_to_a_level_as_a_setting(inn, sentence, plain):
+    assert inn.index.reader.read(sentence).plain.split() == plain.split()

@@ -430,3 +430,12 @@ def test_a_bare_yes_runs_nothing(demo, sentence):
 def test_a_partial_name_beside_a_whole_one_is_not_left_out(house):
     decision = house.decide("allume l'escalier et la véranda")
     assert not isinstance(decision, Propose) or len(decision.steps) == 2, shown(decision)
+
+
+def test_one_of_several_is_not_the_one_of_that_name(rack):
+    assert_no_call(rack, "start one of the apps")
+
+
+@pytest.mark.parametrize("sentence", ["l'ampli est en sourdine, là ?", "l'ampli est toujours en sourdine ?"])
+def test_a_state_with_a_question_mark_is_no_order(demo, sentence):
+    assert_changes_nothing(demo, sentence)

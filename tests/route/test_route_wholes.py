@@ -133,3 +133,8 @@ def test_a_name_that_is_no_country_is_not_sent_as_a_code(depot):
 
 def test_hours_are_not_rounded_to_weeks(depot):
     assert "weeks" not in depot.decide("list the couriers who are late by 30 hours").ranking[0].args
+
+
+def test_hundreds_and_seconds_as_they_are_spoken():
+    assert amounts("en", "thirty five hundred kelvin") == [(3500, "kelvin")]
+    assert amounts("fr", "deux minutes trente") == [(150, "second")]

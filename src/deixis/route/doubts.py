@@ -60,6 +60,7 @@ def doubt(
     return (
         (_goes_against(draft) and not (vouched and entry.actions == {"delete"}))  # "take it off the list"
         or _aims_at_nothing(draft, entries)
+        or (draft.named > 0 and bool(standing(draft, "any_one", habits)))
         or _names_no_action(draft, entries)
         or (not vouched and _acts_on_another(evidence))
         or _guesses_an_id(draft, entries)

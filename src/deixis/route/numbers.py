@@ -1,6 +1,6 @@
 """Numbers in digits or in words, with their units, and times of day."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from deixis.route.language import Language, Phrase
 from deixis.route.tokens import Token
@@ -32,7 +32,7 @@ def spelled(tokens: list[Token], start: int, language: Language) -> tuple[int, i
             break
         if value == 1000 and not total:
             total, group, room = max(group, 1) * 1000, 0, 1000
-        elif value == 100 and group < 10:
+        elif value == 100 and group < (10 if twenties or total else 100):  # "twenty-seven hundred"
             group, room = max(group, 1) * 100, 100
         elif value == 20 and twenties and group % 100 == 4:
             group, room = group + 76, 20
@@ -168,6 +168,10 @@ def _inside_a_name(tokens: list[Token], start: int, end: int) -> bool:
 def _summed(first: Quantity, second: Quantity, tokens: list[Token], language: Language) -> Quantity | None:
     """ "Two minutes and fifteen seconds" is one duration."""
     between = [token.text for token in tokens[first.at.stop : second.at.start]]
+    if (
+        first.unit == "minute" and not (second.unit or between) and second.value in (15, 30, 45)
+    ):  # « une minute trente »
+        second = replace(second, unit="second")
     if (first.unit, second.unit) not in (("hour", "minute"), ("minute", "second")):
         return None
     if between not in ([], [language.grammar["numbers"]["joiner"]]):

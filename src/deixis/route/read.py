@@ -16,6 +16,7 @@ from deixis.route.text import spaced
 from deixis.route.tokens import OPAQUE, Token, tokenize
 
 _SIGIL = re.compile(r"(?<=\s)[%@*]$")  # "%3" and "@3" are names
+_Swaps = dict[int, tuple[int, str]]  # from a first token, the last one and what replaces them
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,15 +88,13 @@ class Reader:
             if at not in opaque or len(opaque[at].at) > 1:
                 tokens[at].verb = tokens[at].past = False
                 tokens[at].actions = frozenset()
-        if any(q.marker == "to" and q.unit in ("", "percent", "degree") for q in numbers):
-            for token in tokens:  # "raise it to 30" sets a level
-                if token.actions & {"increase", "decrease"}:
-                    token.actions = token.actions - {"increase", "decrease"} | {"set"}
+        setting = _as_setting(tokens, numbers, language)
         for token in (token for token in tokens if token.kind == "url"):
             site = re.sub(r"^(\w+://)?(www\.)?|[.:/].*", "", token.text.partition("://")[2] or token.text)
             token.terms = frozenset({"#url"}).union(*(part.terms for part in self.lexicon.analyse(site)))
         cues = _cues(tokens, language, opaque, counted, spans)
-        quiet = self._quiet(tokens, mentions, cues)
+        level = any(token.things & self.lexicon.groups["levels"] for token in tokens)
+        quiet = self._quiet(tokens, mentions, cues, level or bool(setting))
         for at in quiet:
             one = tokens[at]
             tokens[at] = Token(one.text, one.kind, one.start, one.end, one.chunk, function=True, known=True)
@@ -105,7 +104,8 @@ class Reader:
         for at, token in enumerate(tokens):
             token.loose = token.terms if at in opaque or at in counted else token.terms | glosses(token, language)
         kinds = [self.names.kind_terms[mention.kind] for mention in mentions if mention.opaque]
-        gone = [place for place in cues.get("former", ()) if place.start in quiet]
+        gone = {place.start: (place[-1], "") for place in cues.get("former", ()) if place.start in quiet}
+        gone |= setting if level else {}  # otherwise only the verb tells that it is a level
         plain, places = self._plain(text, tokens, mentions, language, gone)
         verb = next((at for at, token in enumerate(tokens) if not token.function), 0)
         framed = 0 in quiet and (tokens[verb].verb or tokens[verb].past)
@@ -120,7 +120,9 @@ class Reader:
             frozenset().union(*(token.terms for token in tokens), *kinds),
         )  # fmt: skip
 
-    def _quiet(self, tokens: list[Token], mentions: list[Mention], cues: dict[str, list[range]]) -> set[int]:
+    def _quiet(
+        self, tokens: list[Token], mentions: list[Mention], cues: dict[str, list[range]], level: bool
+    ) -> set[int]:
         """The words that must not count: an aside that names nothing, a former level, and the Y of "X, not Y".
         When rooms or "all" are spoken of, Y may be a part of X, so it is an exception.
         """
@@ -134,7 +136,7 @@ class Reader:
         for place in cues.get("remember", ()):  # unless it is a reminder
             if any(one.actions & self.lexicon.groups["immediate"] for one in tokens[place.stop : place.stop + 1]):
                 asides.append(place)
-        if any(token.things & self.lexicon.groups["levels"] for token in tokens):
+        if level:
             asides += cues.get("former", ())
         for place in cues.pop("contrast", ()):
             before = tokens[place.start - 1]  # for "not Y, X", the last word
@@ -159,7 +161,7 @@ class Reader:
         return None
 
     def _plain(
-        self, text: str, tokens: list[Token], mentions: list[Mention], language: Language, gone: list[range]
+        self, text: str, tokens: list[Token], mentions: list[Mention], language: Language, given: _Swaps
     ) -> tuple[str, list[range]]:
         swaps = {
             at: (at, {"url": URL, "path": PATH}[t.kind]) for at, t in enumerate(tokens) if t.kind in ("url", "path")
@@ -180,7 +182,7 @@ class Reader:
                 if not any(token.terms & terms for token in beside):
                     worded = all(tokens[at].kind == "word" for at in mention.at) and first == last
                     swaps[first] = (last, f"{noun} {text[tokens[first].start : tokens[last].end]}" if worded else noun)
-        swaps |= {place.start: (place[-1], "") for place in gone}
+        swaps |= given
         plain, done = "", 0
         places: list[range] = []
         for at, token in enumerate(tokens):
@@ -195,6 +197,18 @@ class Reader:
         if text.isupper() and len(plain.lower()) == len(plain):  # the encoder cuts capitals into single letters
             plain = plain.lower()
         return plain, places
+
+
+def _as_setting(tokens: list[Token], numbers: list[Quantity], language: Language) -> _Swaps:
+    """ "Raise it to 30" sets a level, and the encoders must read it so too."""
+    swaps: _Swaps = {}
+    if any(q.marker == "to" and q.unit in ("", "percent", "degree") for q in numbers):
+        for at, token in enumerate(tokens):
+            if token.actions & {"increase", "decrease"}:
+                token.actions = token.actions - {"increase", "decrease"} | {"set"}
+                if token.verb or (token.follows and swaps):
+                    swaps[at] = at, language.grammar["words"]["setting"] if token.verb else ""
+    return swaps
 
 
 def _spans(text: str, tokens: list[Token], counted: Iterable[int]) -> list[Span]:

@@ -1,7 +1,7 @@
 """Filling a tool's arguments from a sentence: the inventory's names, then rules that the matcher may overrule."""
 
 from deixis.route.bind.amounts import bind_amounts
-from deixis.route.bind.choices import bind_colors, bind_flags, bind_options
+from deixis.route.bind.choices import bind_colors, bind_flags, bind_options, bind_removal
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.literals import bind_literals
 from deixis.route.bind.strings import bind_lone_string
@@ -51,6 +51,7 @@ def bind(draft: Draft) -> Draft:
         draft.matcher.fill(draft)
     else:
         by_rules(draft)
+    bind_removal(draft)
     require_targets(draft)
     require_values(draft)
     return draft

@@ -46,6 +46,19 @@ def bind_options(draft: Draft) -> None:
             draft.guesses += score < 0.9
 
 
+def bind_removal(draft: Draft) -> None:
+    """ "Remove the rainbow effect" must not set it, when the tool has an option for no effect."""
+    entry, undoing = draft.entry, draft.lexicon.groups["undoing"]
+    if "set" not in entry.actions or entry.preset or not draft.reading.verbs & undoing:
+        return
+    verbs = [at for at, token in enumerate(draft.reading.tokens) if token.verb and at not in draft.used]
+    slots = [slot for slot in entry.slots if slot.param.closed and slot.key in draft.values and not slot.param.is_list]
+    if len(slots) == len(verbs) == 1 and draft.reading.tokens[verbs[0]].actions & undoing:
+        for option in slots[0].options:
+            if str(option.value).lower() in draft.lexicon.roles["absent"]:
+                draft.give(slots[0], option.value, [*verbs, *draft.places.get(slots[0].key, ())])
+
+
 def _bind_key(draft: Draft, slot: Slot) -> bool:
     keys = draft.lexicon.keys
     found = [(at, key) for at, token in enumerate(draft.reading.tokens) for key in sorted(token.things & keys.keys())]
