@@ -29,7 +29,7 @@ from deixis.table.model import Server, Table
 
 # Each looks at a server's tool list, and gives a profile if it recognises the product.
 RECOGNISERS: list[Callable[[Server, Table, Lexicon], Profile | None]] = [recognise_home]
-# How near a table's tools must be to the packs for the slim encoder, which loses accuracy on other subjects.
+# How near a table's tools must be to the packs for the slim encoder, which loses a little on other subjects.
 FAMILIAR = 0.8
 
 
