@@ -12,6 +12,7 @@ from deixis.route.tokens import NOTHING, Token
 
 @cache
 def _glossary(code: str) -> dict[str, list[str]]:
+    """The file is folded in one go and stemmed past the cache, since `fold` and `stem` word by word slow start-up."""
     text = (ROOT / code / "glossary.txt").read_text("utf-8").replace("œ", "oe")
     found = defaultdict(list)
     for line in unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().splitlines():

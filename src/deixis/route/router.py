@@ -45,8 +45,8 @@ class Router:
 
     def _only_agrees(self, reading: Reading, call: Propose) -> bool:
         """ "Go ahead, do it" orders nothing of itself, unless examples say that it does."""
-        small = reading.language.small
-        short = all(one.kind == "mark" or one.text in small["yes"] | small["yes_padding"] for one in reading.tokens)
+        agreeing = reading.language.small["yes"] | reading.language.small["yes_padding"]
+        short = all(one.kind == "mark" or one.text in agreeing for one in reading.tokens)
         return short and bool(self.consent(reading.text)) and call.steps[0].tool not in self.index.habits
 
     def answer(self, question: AskWhich | AskArgument, text: str, context: Context = _ALONE) -> Decision | None:

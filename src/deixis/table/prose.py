@@ -82,6 +82,10 @@ def legend(text: str) -> dict[int, str]:
     return found if len(found) > 1 else {}
 
 
+def _distinct(pattern: str, text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(pattern, text)))
+
+
 def choices(text: str, name: str = "") -> tuple[tuple[str, ...], bool]:
     """The options that a parameter's description lists, and whether they are all there is rather than examples."""
     text = _REMARK.sub("", " ".join(text[:LONGEST].split()))
@@ -90,13 +94,13 @@ def choices(text: str, name: str = "") -> tuple[tuple[str, ...], bool]:
         for match in _CHOICES.finditer(text)
         if re.search(r"[,|'\"`]", found := match[1]) or text[: match.start(1)].rstrip().endswith((":", "(", " is"))
     ]
-    if len(quoted := list(dict.fromkeys(re.findall(r"\(['\"]([\w-]+)['\"]\)", text)))) > 1:
+    if len(quoted := _distinct(r"\(['\"]([\w-]+)['\"]\)", text)) > 1:
         lists.append(quoted)
     lists = [one for one in lists if (_KINDS | {name.lower()}).isdisjoint(option.lower() for option in one)]
     options = tuple(option for option in max(lists, key=len, default=[]) if option not in ("etc", "e.g", "ex"))
-    if not options and len(quoted := list(dict.fromkeys(re.findall(r"'([a-z][\w-]{0,29})'(?=,)", text)))) > 2:
+    if not options and len(quoted := _distinct(r"'([a-z][\w-]{0,29})'(?=,)", text)) > 2:
         return tuple(quoted), False  # "'a', 'b', 'c', or a number"
-    if not options and len(quoted := list(dict.fromkeys(re.findall(r"'([a-z][\w-]{0,29})' ?=", text)))) > 1:
+    if not options and len(quoted := _distinct(r"'([a-z][\w-]{0,29})' ?=", text)) > 1:
         return tuple(quoted), False  # "'a' = this, 'b' = that"
     if not options and text.startswith("Whether ") and " or " not in text:
         return ("true", "false"), True

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from deixis.lab.cases import Case
-from deixis.route.bind import by_rules, prefill
+from deixis.route.bind import by_rules, with_targets
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.forms import shape
-from deixis.route.bind.targets import bind_targets
 from deixis.route.decision import Context
 from deixis.route.entries import Entry, entries_of
 from deixis.route.lexicon import shipped_lexicon
@@ -42,8 +41,7 @@ class Batch:
 
     def drafts(self, drill: Drill, column: int) -> tuple[Draft, Draft]:
         """The draft that the matcher is given, and the rules' own."""
-        draft = prefill(Draft(self.entries[column], drill.reading, shipped_lexicon(), Context()))
-        bind_targets(draft)
+        draft = with_targets(Draft(self.entries[column], drill.reading, shipped_lexicon(), Context()))
         ruled = by_rules(draft.copy())
         keep_firm(draft, ruled, self.layouts[column])
         return draft, ruled

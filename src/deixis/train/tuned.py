@@ -15,10 +15,7 @@ from deixis.train.packed import Packed
 RANK, LONGEST = 40, 64
 # Where the processor lacks it, bfloat16 is emulated, four times slower than float32.
 _LOW = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
-_LINEARS = (
-    "attention.self.query", "attention.self.key", "attention.self.value", "attention.output.dense",
-    "intermediate.dense", "output.dense",
-)  # fmt: skip
+_LINEARS = tuple(name for outlet, inlets in convert.PARTS.items() for name in (*inlets, outlet))
 
 
 class Tuned:
