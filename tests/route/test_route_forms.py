@@ -196,3 +196,9 @@ def test_removing_an_option_does_not_set_it(sentence, effect):
 )
 def test_the_encoders_read_a_rise_to_a_level_as_a_setting(inn, sentence, plain):
     assert inn.index.reader.read(sentence).plain.split() == plain.split()
+
+
+@pytest.mark.parametrize("answer", ["on 2 May 2031", "the 2nd of May 2031.", "le 2 mai 2031"])
+def test_a_day_in_an_answer_may_have_small_words_around_it(inn, answer):
+    question = assert_asks(inn, "list the arrivals", "list_arrivals", "day")
+    assert_proposes(inn, inn.answer(question, answer), call("list_arrivals", day="2031-05-02"))

@@ -5,7 +5,19 @@ from datetime import date, timedelta
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from route.kit import assert_leads, assert_no_call, call, field, integer, quick, server, text, tool
+from route.kit import (
+    assert_asks,
+    assert_leads,
+    assert_no_call,
+    assert_proposes,
+    call,
+    field,
+    integer,
+    quick,
+    server,
+    text,
+    tool,
+)
 
 from deixis.assembly import build_router
 from deixis.route.calendar import days_in
@@ -138,3 +150,13 @@ def test_hours_are_not_rounded_to_weeks(depot):
 def test_hundreds_and_seconds_as_they_are_spoken():
     assert amounts("en", "thirty five hundred kelvin") == [(3500, "kelvin")]
     assert amounts("fr", "deux minutes trente") == [(150, "second")]
+
+
+def test_a_place_that_ends_like_a_country_is_not_that_country(depot):
+    assert_no_call(depot, 'get the postage rates to "New Mexico"')
+
+
+@pytest.mark.parametrize(("answer", "code"), [("Spain", "ES"), ("the Netherlands", "NL")])
+def test_an_answer_gives_a_countrys_code_too(depot, answer, code):
+    question = assert_asks(depot, "get the postage rates", "get_postage_rates", "country")
+    assert_proposes(depot, depot.answer(question, answer), call("get_postage_rates", country=code))

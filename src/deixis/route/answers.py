@@ -12,7 +12,7 @@ from deixis.route.entries import Entry
 from deixis.route.index import Index
 from deixis.route.lexicon import Lexicon
 from deixis.route.read import Reading
-from deixis.route.slots import Slot, with_actions
+from deixis.route.slots import REWRITTEN, Slot, with_actions
 from deixis.route.text import fold, words
 
 
@@ -112,7 +112,7 @@ def fill(entry: Entry, slot: Slot, reading: Reading, index: Index, context: Cont
     )
     if slot.param.types == {"boolean"} and (agreed := consent(reading.text, draft.lexicon)) is not None:
         draft.give(slot, agreed, range(len(reading.tokens)))
-    elif free and not (slot.options or slot.param.is_list or slot.roles & {"day", "language"}) and reading.tokens:
+    elif free and not (slot.options or slot.param.is_list or slot.roles & REWRITTEN) and reading.tokens:
         quoted = len(reading.tokens) == 1 and reading.tokens[0].kind == "quote"
         draft.give(slot, reading.tokens[0].text if quoted else reading.text.strip(), range(len(reading.tokens)))
     else:

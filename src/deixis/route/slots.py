@@ -18,6 +18,7 @@ Terms = frozenset[str]
 
 # The roles that each form gives.
 _FORMS = {"day": {"day", "date"}, "clock": {"clock"}, "language": {"language"}, "country": {"country"}}
+REWRITTEN = frozenset({"day", "language", "country"})  # the roles whose value is not in the words said
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from deixis.lab.judge import agrees
 from deixis.route.bind.draft import Draft
 from deixis.route.match.layout import Layout
 from deixis.route.match.offers import allowed_stretches, give_choice, give_stretch, hull, is_allowed, is_open
-from deixis.route.slots import Slot
+from deixis.route.slots import REWRITTEN, Slot
 from deixis.route.text import fold
 from deixis.table.model import Json
 
@@ -50,7 +50,7 @@ def _target(draft: Draft, ruled: Draft, layout: Layout, row: int, label: Any) ->
     spelt = [fold(token.text) in written for token in tokens]
     converted = [*(one.at for one in draft.reading.quantities), hull(ruled.places.get(slot.key, []))]
     for first, last in np.argwhere(fine).tolist():
-        rewritten = last - first < 6 and not slot.roles.isdisjoint({"day", "language"})
+        rewritten = last - first < 6 and not slot.roles.isdisjoint(REWRITTEN)
         if rewritten or (spelt[first] and spelt[last]) or range(first, last + 1) in converted:
             give_stretch(trial := draft.copy(), ruled, slot, range(first, last + 1))
             right[first, last] = agrees(trial.values.get(slot.key), label)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.forms import as_object, as_url
-from deixis.route.bind.wholes import days
+from deixis.route.bind.wholes import day_at
 from deixis.route.countries import country_code
 from deixis.route.read import Reading
 from deixis.route.slots import Slot
@@ -112,14 +112,14 @@ def written(draft: Draft, slot: Slot, places: range) -> str:
     """Some words in the form that a slot needs, or nothing if they cannot be its value."""
     reading, value = draft.reading, verbatim(draft.reading, places)
     if "day" in slot.roles and not slot.param.is_list and not re.match(r"\d{4}-\d\d-\d\d", value):
-        day = days(draft, slot).get(places)
+        day = day_at(draft, slot, places)
         value = day.isoformat() if day else value if fold(value) in slot.about else ""
     elif "clock" in slot.roles:
         value = next((one.clock for one in reading.quantities if one.at == places and one.clock), value)
     elif "language" in slot.roles:
         value = draft.lexicon.tongues.get(fold(value), value)
     elif "country" in slot.roles:
-        value = country_code(value, slot.param.description)
+        value = country_code(value, slot.param.description, reading.language)
     bare = value[1:] if value[:1] in ("@", "#") else ""
     return next((one for one in (value, bare) if one and accepts(slot, one)), "")
 

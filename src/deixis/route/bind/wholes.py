@@ -6,6 +6,7 @@ from deixis.route.bind.draft import Draft
 from deixis.route.bind.forms import shape
 from deixis.route.calendar import days_in
 from deixis.route.slots import Slot
+from deixis.route.text import words
 
 
 def wholes(draft: Draft, slot: Slot) -> list[range]:
@@ -24,6 +25,14 @@ def days(draft: Draft, slot: Slot) -> dict[range, date]:
         reading.notes[key] = days_in(reading.text, reading.tokens, reading.language, date.today(), past)
     found: dict[range, date] = reading.notes[key]
     return found
+
+
+def day_at(draft: Draft, slot: Slot, places: range) -> date | None:
+    """The day that these words name, with nothing around it but such words as "on the"."""
+    reading = draft.reading
+    padding = words(reading.language.grammar["calendar"]["padding"])
+    telling = {at for at in places if reading.tokens[at].kind != "mark" and reading.word(at) not in padding}
+    return next((day for at, day in days(draft, slot).items() if telling <= set(at) <= set(places)), None)
 
 
 def foreign_days(draft: Draft, slot: Slot) -> list[range]:
