@@ -57,6 +57,15 @@ class Entry:
     company: Company = field(default_factory=Company)
 
     @cached_property
+    def roles(self) -> frozenset[str]:
+        return frozenset().union(*(slot.roles for slot in self.slots))
+
+    @cached_property
+    def described(self) -> Terms:
+        """The terms of its parameters' descriptions."""
+        return frozenset().union(*(slot.about for slot in self.slots))
+
+    @cached_property
     def by_need(self) -> tuple[Slot, ...]:
         """Its slots, required ones first."""
         return tuple(sorted(self.slots, key=lambda slot: not slot.param.required))

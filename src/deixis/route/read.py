@@ -11,12 +11,10 @@ from deixis.route.language import Language
 from deixis.route.lexicon import Lexicon
 from deixis.route.names import WHOLE, Mention, Names
 from deixis.route.numbers import Quantity, quantities
-from deixis.route.phrasing import PATH, URL
-from deixis.route.text import spaced
+from deixis.route.plain import as_setting, plain_text
 from deixis.route.tokens import OPAQUE, Token, tokenize
 
 _SIGIL = re.compile(r"(?<=\s)[%@*]$")  # "%3" and "@3" are names
-_Swaps = dict[int, tuple[int, str]]  # from a first token, the last one and what replaces them
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +33,7 @@ class Reading:
     quantities: list[Quantity]
     spans: list[Span]
     cues: dict[str, list[range]]
-    plain: str  # for the encoders: names that say nothing, URLs and paths are replaced by what they are
+    plain: str  # for the encoders
     plain_places: list[range]  # the characters of `plain` that stand for each token
     verbs: frozenset[str]  # the actions that its verbs can mean
     hints: frozenset[str]  # and those that its other words point to
@@ -88,7 +86,7 @@ class Reader:
             if at not in opaque or len(opaque[at].at) > 1:
                 tokens[at].verb = tokens[at].past = False
                 tokens[at].actions = frozenset()
-        setting = _as_setting(tokens, numbers, language)
+        setting = as_setting(tokens, numbers, language)
         for token in (token for token in tokens if token.kind == "url"):
             site = re.sub(r"^(\w+://)?(www\.)?|[.:/].*", "", token.text.partition("://")[2] or token.text)
             token.terms = frozenset({"#url"}).union(*(part.terms for part in self.lexicon.analyse(site)))
@@ -106,7 +104,7 @@ class Reader:
         kinds = [self.names.kind_terms[mention.kind] for mention in mentions if mention.opaque]
         gone = {place.start: (place[-1], "") for place in cues.get("former", ()) if place.start in quiet}
         gone |= setting if level else {}  # otherwise only the verb tells that it is a level
-        plain, places = self._plain(text, tokens, mentions, language, gone)
+        plain, places = plain_text(text, tokens, mentions, self.names, language, gone)
         verb = next((at for at, token in enumerate(tokens) if not token.function), 0)
         framed = 0 in quiet and (tokens[verb].verb or tokens[verb].past)
         if framed or ("polite" in cues and "question" not in cues and tokens[verb].verb and len(tokens) <= 12):
@@ -160,56 +158,6 @@ class Reader:
                     return verb + text[first.end :], language
         return None
 
-    def _plain(
-        self, text: str, tokens: list[Token], mentions: list[Mention], language: Language, given: _Swaps
-    ) -> tuple[str, list[range]]:
-        swaps = {
-            at: (at, {"url": URL, "path": PATH}[t.kind]) for at, t in enumerate(tokens) if t.kind in ("url", "path")
-        }
-        for at in swaps:
-            if sites := sorted(term[1:] for term in tokens[at].terms if term[0] == "#" and term != "#url"):
-                swaps[at] = (at, f"{sites[0]} {URL}")
-        for at, token in enumerate(tokens):
-            if token.kind == "word" and len(token.text) >= 12 and not token.text.isalpha():
-                swaps[at] = (at, f"{text[token.start : token.start + 3]}7f2")  # the rest would only cost time
-        for mention in mentions:
-            if mention.opaque:
-                terms = self.names.kind_terms[mention.kind]
-                nouns = sorted(term[1:] for term in terms if term[1:] in language.nouns and term[0] == "#")
-                noun = language.nouns.get(mention.kind) or (language.nouns[nouns[0]] if nouns else spaced(mention.kind))
-                first, last = mention.at[0], mention.at[-1]
-                beside = tokens[max(first - 1, 0) : first] + tokens[last + 1 : last + 2]
-                if not any(token.terms & terms for token in beside):
-                    worded = all(tokens[at].kind == "word" for at in mention.at) and first == last
-                    swaps[first] = (last, f"{noun} {text[tokens[first].start : tokens[last].end]}" if worded else noun)
-        swaps |= given
-        plain, done = "", 0
-        places: list[range] = []
-        for at, token in enumerate(tokens):
-            if token.start < done:
-                places.append(places[-1])
-                continue
-            last, replacement = swaps.get(at, (at, text[token.start : token.end]))
-            plain += text[done : token.start] + replacement
-            places.append(range(len(plain) - len(replacement), len(plain)))
-            done = tokens[last].end
-        plain += text[done:]
-        if text.isupper() and len(plain.lower()) == len(plain):  # the encoder cuts capitals into single letters
-            plain = plain.lower()
-        return plain, places
-
-
-def _as_setting(tokens: list[Token], numbers: list[Quantity], language: Language) -> _Swaps:
-    """ "Raise it to 30" sets a level, and the encoders must read it so too."""
-    swaps: _Swaps = {}
-    if any(q.marker == "to" and q.unit in ("", "percent", "degree") for q in numbers):
-        for at, token in enumerate(tokens):
-            if token.actions & {"increase", "decrease"}:
-                token.actions = token.actions - {"increase", "decrease"} | {"set"}
-                if token.verb or (token.follows and swaps):
-                    swaps[at] = at, language.grammar["words"]["setting"] if token.verb else ""
-    return swaps
-
 
 def _spans(text: str, tokens: list[Token], counted: Iterable[int]) -> list[Span]:
     spans = [Span(t.kind, range(at, at + 1), t.text) for at, t in enumerate(tokens) if t.kind in OPAQUE]
@@ -220,7 +168,7 @@ def _spans(text: str, tokens: list[Token], counted: Iterable[int]) -> list[Span]
         if first.kind not in ("word", "digits") or numbers.issuperset(places):
             continue
         start = first.start - len(re.search(r"(?<!\S)[.*/#@_$^~%{-]*$|$", text[: first.start])[0])  # type: ignore[index]
-        end = last.end + len(re.match(r"(?:[.:/_*\]]*[/*_\]]|\(\))?", text[last.end :])[0])  # type: ignore[index]
+        end = last.end + len(re.match(r"(?:[.:/_*+\]]*[/*+_\]]|\(\))?", text[last.end :])[0])  # type: ignore[index]
         for opening, closing in ("()", "{}"):
             end += text.count(opening, start, end) > text.count(closing, start, end) and text[end : end + 1] == closing
         value = text[start:end]

@@ -18,6 +18,10 @@ def may_be_path(value: str) -> bool:
     return value.startswith(("/", "~/")) or ("=" not in value and bool(_PATH.fullmatch(value)))
 
 
+def extension(path: str) -> str:
+    return found[1].lower() if (found := re.search(r"\w\.([A-Za-z]\w{0,9})$", path)) else ""
+
+
 def as_url(words: str) -> str:
     """A URL as it is, a host with a scheme added, or nothing."""
     if "://" in words:

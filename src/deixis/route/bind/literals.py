@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from deixis.route.bind.draft import Draft
-from deixis.route.bind.forms import as_object, as_url, is_file, may_be_path
+from deixis.route.bind.forms import as_object, as_url, extension, is_file, may_be_path
 from deixis.route.slots import Slot
+from deixis.route.text import words
 from deixis.route.zones import zones
 
 _OWNED = re.compile(r"([\w-]+)/([\w.-]+)([#!][0-9]{1,9}|)")
@@ -18,7 +19,7 @@ Found = tuple[range, str]
 def bind_literals(draft: Draft) -> None:
     _bind_pair(draft)
     for role, finder in (("url", _urls), ("email", _emails), ("path", _paths), ("zone", _zones), ("clock", _clocks)):
-        if not any(role in slot.roles for slot in draft.entry.slots):
+        if role not in draft.entry.roles:
             continue
         texts = [slot for slot in draft.open_slots() if slot.param.textual and not slot.kinds and not slot.param.closed]
         slots, others = (
@@ -59,7 +60,7 @@ def _bind_pair(draft: Draft) -> None:
     if not draft.reading.spans:
         return
     for holder, held in pairwise(slot for slot in draft.entry.slots if slot.param.textual):
-        owns = "holder" in holder.roles or ("repository" in held.roles and holder.words[:1] == ("project",))
+        owns = "holder" in holder.roles or ("repository" in held.roles and "tenant" in holder.roles)
         form = _OWNED if owns else _DOTTED if "catalog" in holder.roles else None
         if not form or draft.values.keys() & {holder.key, held.key} or (form is _DOTTED and "table" not in held.roles):
             continue
@@ -90,7 +91,9 @@ def _bind_local_zone(draft: Draft, slot: Slot) -> None:
 
 
 def share(draft: Draft, slots: list[Slot], values: list[Found]) -> None:
-    """Deal values to slots of one kind: in order, unless a file's extension, "from" or "to" says otherwise."""
+    """Deal values to slots of one kind: in order, unless a file's extension, "from" or "to" says otherwise.
+    Files of several types follow no order, so those that nothing tells apart are left.
+    """
     small = draft.reading.language.small
     if sum(slot.param.required for slot in slots) >= len(values) or any(
         s.param.required and s.param.is_list for s in slots
@@ -101,6 +104,7 @@ def share(draft: Draft, slots: list[Slot], values: list[Found]) -> None:
         return
     for named in slots if len(slots) > 1 else ():
         typed = [one for one in values if is_file(one[1]) and draft.reading.tokens[one[0][-1]].loose & named.calling]
+        typed = typed or _as_described(draft, named, slots, values)
         if len(typed) == 1 and not named.param.is_list:
             draft.give(named, typed[0][1], typed[0][0])
             slots, values = [s for s in slots if s is not named], [v for v in values if v is not typed[0]]
@@ -115,8 +119,25 @@ def share(draft: Draft, slots: list[Slot], values: list[Found]) -> None:
         if slot and len(marked) == 1:
             draft.give(slot, marked[0][1], marked[0][0])
             slots, values = [s for s in slots if s is not slot], [v for v in values if v is not marked[0]]
+    directed = any(slot.roles & {"origin", "goal"} for slot in slots)
+    if not directed and all("path" in slot.roles for slot in slots) and len({extension(v) for _, v in values}) > 1:
+        return
     for slot, (place, value) in zip(sorted(slots, key=lambda slot: "goal" in slot.roles), values, strict=False):
         draft.give(slot, value, place)
+
+
+def _as_described(draft: Draft, slot: Slot, slots: list[Slot], values: list[Found]) -> list[Found]:
+    """The paths with an extension that this slot alone shows, or with none if it alone is a folder."""
+
+    def shown(one: Slot) -> set[str]:
+        opening = words(re.split(r"[.(,;]", one.param.description)[0])
+        folder = draft.lexicon.roles["folder"].intersection([*one.words, *opening]) and "file" not in opening
+        return {""} if folder else set(re.findall(r"(?<![\w.])\.(\w+)", one.param.description.lower()))
+
+    if "path" not in slot.roles:
+        return []
+    own = shown(slot).difference(*(shown(other) for other in slots if other is not slot))
+    return [one for one in values if extension(one[1]) in own]
 
 
 def _urls(draft: Draft) -> Iterator[Found]:

@@ -94,6 +94,8 @@ def give_words(draft: Draft, slot: Slot, places: range) -> bool:
         return True
     if not slot.param.textual or not (value := written(draft, slot, places)):
         return False
+    if "command" in slot.roles and draft.reading.text.rstrip().endswith(f"{value} ."):
+        value += " ."  # the current folder, since a full stop has no space before it
     if "url" in slot.roles:
         value = as_url(value) or value
     many = slot.param.is_list and "command" not in slot.roles and not (is_prose(slot) and len(places) == 1)
