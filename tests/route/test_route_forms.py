@@ -21,7 +21,7 @@ from route.kit import (
 
 from deixis.assembly import build_router
 from deixis.route.calendar import day_of
-from deixis.route.decision import Propose
+from deixis.route.decision import Context, Propose
 from deixis.route.lexicon import shipped_lexicon
 from deixis.route.tokens import tokenize
 from deixis.table.model import Table
@@ -142,6 +142,12 @@ def workshop():
         tool("list_jobs", "List the jobs.", "state", state=text("'open'=not done, 'failed'=went wrong")),
         tool("list_tickets", "List the tickets.", "archived", archived=field("boolean", "Include archived ones")),
         tool("list_tags", "List a repository's tags.", project_key=text(), repo_name=text()),
+        tool("list_forks", "List a repository's forks.", namespace=text(), repository=text()),
+        tool("archive_board", "Archive a board.", board_id=text()),
+        tool(
+            "slice_model", "Slice a 3D model.", work_path=text("The job's directory"), model_path=text("An .stl file")
+        ),
+        tool("print_label", "Print a label.", layout_path=text(), records_path=text()),
     )
     return build_router(Table((server("workshop", "A workshop", *tools),)))
 
@@ -160,6 +166,8 @@ def workshop():
         ),
         ("list the failed jobs", call("list_jobs", state="failed")),
         ("list the tags of FARM/barn", call("list_tags", project_key="FARM", repo_name="barn")),
+        ("list the forks of farm/barn", call("list_forks", namespace="farm", repository="barn")),
+        ("slice hinge.stl in /srv/prints", call("slice_model", work_path="/srv/prints", model_path="hinge.stl")),
     ],
 )
 def test_forms_that_real_servers_use(workshop, sentence, expected):
@@ -202,3 +210,27 @@ def test_the_encoders_read_a_rise_to_a_level_as_a_setting(inn, sentence, plain):
 def test_a_day_in_an_answer_may_have_small_words_around_it(inn, answer):
     question = assert_asks(inn, "list the arrivals", "list_arrivals", "day")
     assert_proposes(inn, inn.answer(question, answer), call("list_arrivals", day="2031-05-02"))
+
+
+def test_files_of_two_types_are_not_dealt_by_their_order_alone(workshop):
+    index = workshop.index
+    reading = index.reader.read("print a label for jars.csv with round.svg")
+    assert not index.evidence(index.columns["workshop.print_label"][0], reading, Context(), costly=False).draft.values
+
+
+@pytest.mark.parametrize("sentence", ["désarchive le board b-207", "unarchive the board b-207"])
+def test_a_verb_with_a_reversing_prefix_is_not_that_verb(workshop, sentence):
+    assert_no_call(workshop, sentence)
+
+
+@pytest.mark.parametrize(
+    ("router", "sentence", "expected"),
+    [
+        ("rack", "on app-01 run ls -la .", call("run_command", name="app-01", command="ls -la .")),
+        ("rack", "on app-01 run ls -la.", call("run_command", name="app-01", command="ls -la")),
+        ("office", "search the wiki for notepad++", call("search_wiki", query="notepad++")),
+    ],
+    indirect=["router"],
+)
+def test_a_value_keeps_its_last_signs(router, sentence, expected):
+    assert_leads(router, sentence, expected)

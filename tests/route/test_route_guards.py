@@ -6,6 +6,7 @@ from route.kit import (
     assert_asks,
     assert_calls,
     assert_changes_nothing,
+    assert_leads,
     assert_no_call,
     call,
     cases,
@@ -14,6 +15,7 @@ from route.kit import (
 )
 
 from deixis.assembly import build_router
+from deixis.route.clauses import clauses
 from deixis.route.decision import Abstain, AskArgument, Propose, Reason
 from deixis.table.model import Risk
 
@@ -439,3 +441,35 @@ def test_one_of_several_is_not_the_one_of_that_name(rack):
 @pytest.mark.parametrize("sentence", ["l'ampli est en sourdine, là ?", "l'ampli est toujours en sourdine ?"])
 def test_a_state_with_a_question_mark_is_no_order(demo, sentence):
     assert_changes_nothing(demo, sentence)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "stop every vm, leaving out app-01",
+        "stop each vm, app-01 gets a pass",
+        "arrête toutes les vm en épargnant app-10",
+    ],
+)
+def test_the_one_that_is_spared_is_not_the_target(rack, sentence):
+    assert_no_call(rack, sentence)
+
+
+@cases(
+    ("rack", "don't fail to start app-01", call("start_vm", name="app-01")),
+    ("rack", "va pas oublier de démarrer app-10", call("start_vm", name="app-10")),
+)
+def test_a_double_negative_is_an_order(router, sentence, expected):
+    assert_leads(router, sentence, expected)
+
+
+def test_a_state_at_the_end_is_shared_by_every_target(demo):
+    reading = demo.index.reader.read("put the tv and the amplifier on standby")
+    said = [part.text for part in clauses(reading, demo.index.reader.lexicon)]
+    assert said == ["put the tv on standby", "put the amplifier on standby"]
+
+
+def test_three_numbers_in_a_row_are_not_thousands(house):
+    read = house.index.reader.read
+    assert [one.value for one in read("mets la couleur à 30 100 250").quantities] == [30, 100, 250]
+    assert [one.value for one in read("mets la couleur à 2 700 kelvins").quantities] == [2700]

@@ -76,7 +76,10 @@ def targets_of(reading: Reading, lexicon: Lexicon, servers: frozenset[str]) -> s
 
 
 def _has_verb(reading: Reading, piece: range) -> bool:
-    return any(reading.tokens[at].verb for at in piece)
+    """The "standby" of "…on standby" is a state."""
+    small = reading.language.small
+    state = reading.word(piece[-1] - 1) in small["preposition"] - small["to"]
+    return any(reading.tokens[at].verb for at in piece[: -1 if state and len(piece) > 2 else None])
 
 
 def _acts(reading: Reading, piece: range, targets: set[int]) -> bool:

@@ -6,6 +6,7 @@ from deixis.route.bind.draft import Draft
 from deixis.route.entries import Entry
 from deixis.route.evidence import Evidence
 from deixis.route.guards import standing
+from deixis.route.lexicon import stem
 from deixis.route.mood import is_no_order, shipped_moods
 from deixis.route.text import fold
 from deixis.table.model import Risk
@@ -61,11 +62,33 @@ def doubt(
         (_goes_against(draft) and not (vouched and entry.actions == {"delete"}))  # "take it off the list"
         or _aims_at_nothing(draft, entries)
         or (draft.named > 0 and bool(standing(draft, "any_one", habits)))
+        or _takes_one_of_all(draft)
+        or _is_undone(evidence)
         or _names_no_action(draft, entries)
         or (not vouched and _acts_on_another(evidence))
         or _guesses_an_id(draft, entries)
         or (not (habits or claimed) and is_no_order(draft, clause))
     )
+
+
+def _takes_one_of_all(draft: Draft) -> bool:
+    """In "stop every VM, leaving out web-01", the one that is named is not the one to stop."""
+    reading = draft.reading
+    alone = (slot for slot in draft.entry.slots if draft.places.get(slot.key) and not slot.param.is_list)
+    kinds = {f"#{kind.name}" for slot in alone for kind in slot.kinds}
+    return any(
+        token.text in reading.language.small["all"] and after not in draft.used and reading.tokens[after].terms & kinds
+        for at, token in enumerate(reading.tokens[:-1] if kinds and not draft.bulk else ())
+        for after in [at + 1 + (reading.word(at + 1) in reading.language.small["determiner"])]
+        if after < len(reading.tokens)
+    )
+
+
+def _is_undone(evidence: Evidence) -> bool:
+    """ "Unarchive it" asks the reverse of a tool that archives."""
+    prefixes, own = evidence.draft.reading.language.small["reversing"], evidence.draft.entry.name_terms
+    said = map(fold, evidence.unexplained)
+    return any(word.startswith(one) and stem(word.removeprefix(one)) in own for word in said for one in prefixes)
 
 
 def _is_vouched_for(draft: Draft) -> bool:

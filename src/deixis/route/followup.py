@@ -62,7 +62,9 @@ def subject(call: Call, index: Index, reading: Reading) -> str | None:
     named, served = ({term[1:] for term in terms if term[0] == "#"} for terms in (entry.name_terms, entry.server_terms))
     devices = index.reader.lexicon.groups["devices"]
     thing = min(named & devices or named & {"backup", "snapshot"} or served & devices, default=None)
-    return nouns.get(thing, thing) if thing else None
+    listed = entry.actions & index.reader.lexicon.groups["read"]
+    filters = [value for slot, value in given if listed and slot.param.closed and value != slot.param.default]
+    return " ".join([nouns.get(thing, thing), *map(str, filters)]) if thing else None
 
 
 def with_subject(reading: Reading, name: str) -> str:

@@ -70,7 +70,10 @@ def _number(text: str, tokens: list[Token], at: int, language: Language) -> tupl
     while tokens[at].kind == "digits" and end < len(tokens) and tokens[end].kind == "digits":
         gap, digits = text[tokens[end - 1].end : tokens[end].start], tokens[end].text
         thousands = len(digits) == 3 and gap in (("\u202f", "\xa0", " ") if language.code != "en" else (",",))
-        if thousands and value and (gap != " " or (digits.endswith("00") and (value < 100 or digits == "000"))):
+        beside = (*tokens[max(at - 1, 0) : at], *tokens[end + 1 : end + 2])
+        listed = any(one.kind == "digits" and one.text != "000" for one in beside)  # « 20 200 180 » is three numbers
+        rounded = digits == "000" or (digits.endswith("00") and value < 100 and not listed)
+        if thousands and value and (gap != " " or rounded):
             value, end = value * 1000 + int(digits), end + 1
         elif gap in (".", ",") and len(digits) <= _LONGEST:
             return float(f"{int(value)}.{digits}"), end + 1

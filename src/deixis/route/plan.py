@@ -83,7 +83,7 @@ def _decide(decider: Decider, reading: Reading, parts: list[Clause], context: Co
         (one.part, one.outcome)
         for one in apart()
         if not isinstance(one.outcome.decision, Propose)
-        and _is_left_undone(one.part, one.reading, one.outcome, whole, listing)
+        and (_is_left_undone(one.part, one.reading, one.outcome, whole, listing) or _may_spare(one.reading, apart()))
     ]
     common: dict[str, Any] = {
         "text": reading.text,
@@ -125,6 +125,13 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
         if isinstance(outcome.decision, Propose) and (part.ordered or listing):
             steps += tuple(step for step in outcome.decision.steps if step.call not in [one.call for one in steps[-1:]])
         yield _Part(part, clause, outcome, steps)
+
+
+def _may_spare(clause: Reading, parts: list[_Part]) -> bool:
+    """Whether it names one of the things that another clause takes all of."""
+    drafts = (one.outcome.best.evidence.draft for one in parts if one.outcome.best)
+    kinds = {kind.name for draft in drafts if draft.bulk for slot in draft.entry.slots for kind in slot.kinds}
+    return any(mention.kind in kinds and mention.quality >= WHOLE for mention in clause.mentions)
 
 
 def _is_a_bare_name(clause: Reading) -> bool:

@@ -49,7 +49,7 @@ def order_among_remarks(
 def _could_take(draft: Draft, reading: Reading, places: set[int]) -> bool:
     """Whether these words of the sentence may be, or go on with, one of the call's values."""
     slots, spare = draft.entry.slots, draft.open_slots()
-    kinds = {kind.name for slot in spare for kind in slot.kinds}
+    kinds = {kind.name for slot in (slots if draft.bulk else spare) for kind in slot.kinds}  # or be spared
     words = frozenset().union(
         *(s.calling for s in spare), *(part for s in spare for o in s.options for part in o.parts)
     )
