@@ -69,9 +69,11 @@ def build_router(
     from deixis.indexing import build_index
     from deixis.route.router import Router
     from deixis.route.rules import Rules
+    from deixis.route.threads import one_thread
 
     recipe = recipe_of(variants, caution)
-    index = build_index(table, recipe.tuned, recipe.slim)
+    with one_thread():
+        index = build_index(table, recipe.tuned, recipe.slim)
     return Router(table, index, Rules(rules, index), partial(decider_of, recipe, _weights))
 
 

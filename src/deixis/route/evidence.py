@@ -147,8 +147,7 @@ def _in_company(draft: Draft, content: list[int], foreign: list[int]) -> list[fl
     entry, tokens = draft.entry, draft.reading.tokens
     named, counts = entry.company.named, [0] * 6
     for terms in (tokens[at].terms for at in foreign):
-        described = any(not terms.isdisjoint(slot.about) for slot in entry.slots)
-        counts[0 if described else 1 if terms & named else 2 if terms & entry.company.spoken else 3] += 1
+        counts[0 if terms & entry.described else 1 if terms & named else 2 if terms & entry.company.spoken else 3] += 1
     spanned = {at for span in draft.reading.spans for at in span.at}
     for at in (at for at in content if tokens[at].stem in named and at not in spanned):
         counts[4] += at in draft.used
@@ -162,8 +161,13 @@ def _glossed(draft: Draft, left: list[int], words: int) -> list[float]:
         return [0.0] * 6
     entry, counts = draft.entry, [0] * 5
     for terms in (draft.reading.tokens[at].loose for at in left):
-        described = any(not terms.isdisjoint(slot.about) for slot in entry.slots)
-        ties = (terms & entry.name_terms, terms & entry.terms, described, terms & entry.company.named, True)
+        ties = (
+            terms & entry.name_terms,
+            terms & entry.terms,
+            terms & entry.described,
+            terms & entry.company.named,
+            True,
+        )
         counts[next(at for at, tie in enumerate(ties) if tie)] += 1
     return [*map(log1p, counts), sum(counts[3:]) / (words + 0.5)]
 

@@ -23,6 +23,7 @@ def words(text: str) -> list[str]:
     return _WORD.findall(fold(text))
 
 
+@lru_cache(maxsize=4096)
 def spaced(identifier: str) -> str:
     """ "turnOffTV" or "turn_off_tv" as plain words."""
     return " ".join(re.split(r"[\W_]+", _HUMP.sub(" ", identifier))).strip().lower()

@@ -1,4 +1,4 @@
-"""Keeping NumPy to one thread during a decision.
+"""Keeping NumPy to one thread while a table is indexed or a sentence decided.
 
 Its products are too small to gain from more, and its idle threads spin on the core that the encoder needs.
 """

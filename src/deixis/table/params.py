@@ -1,6 +1,7 @@
 """A tool's schema, however it is written, as a flat list of parameters."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from deixis.table import prose
@@ -27,11 +28,11 @@ class Param:
     parent_is_list: bool = False
     labels: tuple[tuple[int, str], ...] = ()  # what its numbers stand for
 
-    @property
+    @cached_property
     def numeric(self) -> bool:
         return bool(self.types & {"integer", "number"})
 
-    @property
+    @cached_property
     def textual(self) -> bool:
         return "string" in self.types or not self.types
 

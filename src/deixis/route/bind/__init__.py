@@ -25,8 +25,9 @@ def _preset(draft: Draft) -> Json:
 
 def prefill(draft: Draft) -> Draft:
     for source, given in (("sentence", _preset(draft)), ("fixed", draft.entry.tool.fixed)):
-        draft.values |= given
-        draft.origins |= dict.fromkeys(given, Origin(source))
+        if given:
+            draft.values |= given
+            draft.origins |= dict.fromkeys(given, Origin(source))
     return draft
 
 

@@ -75,7 +75,7 @@ def _offers(
         return [_Offer(row, 1.0)]
     allowed = allowed_stretches(draft, ruled, layout, row)
     if found := wholes(draft, slot):
-        stretches, rest = _pooled(found, allowed, stretches, rest, alone=not slot.param.is_list)
+        allowed, stretches, rest = _pooled(found, allowed, stretches, rest, alone=not slot.param.is_list)
     fine = np.flatnonzero(allowed)
     shares = softmax(np.concatenate([rest, chosen, stretches.ravel()[fine]]))
     offers = [_Offer(row, max(float(shares[0]), 1e-3))]
@@ -92,12 +92,12 @@ def _offers(
 
 def _pooled(
     found: list[range], allowed: NDArray[np.bool_], stretches: Matrix, rest: Matrix, alone: bool
-) -> tuple[Matrix, Matrix]:
+) -> tuple[NDArray[np.bool_], Matrix, Matrix]:
     """A part of a whole counts for the whole, and is no longer `allowed`. When they are `alone` in being possible
     values, so does the score for a value that is not in the sentence's words.
     """
-    places, pooled, was = np.arange(len(stretches)), stretches.copy(), allowed.copy()
-    allowed &= not alone
+    places, pooled, was = np.arange(len(stretches)), stretches.copy(), allowed
+    allowed = was & (not alone)
     for whole in found:
         firsts, lasts = (places < whole.stop, places >= whole.start)
         parts = was & (firsts[:, None] & lasts if alone else (firsts & lasts)[:, None] & firsts & lasts)
@@ -108,7 +108,7 @@ def _pooled(
     if alone:
         total = np.logaddexp.reduce(pooled[ends])
         pooled[ends] += np.logaddexp(total, rest[1]) - total
-    return pooled, np.array([rest[0], -1e4], np.float32) if alone else rest
+    return allowed, pooled, np.array([rest[0], -1e4], np.float32) if alone else rest
 
 
 def _pull(pulls: Matrix, places: range, draft: Draft) -> float:

@@ -35,14 +35,13 @@ class Words:
         owners: list[int] = []
         parts: list[frozenset[str]] = []
         for column, entry in enumerate(entries):
-            details = frozenset().union(*(slot.about for slot in entry.slots))
             alike = {_opening(term) for term in entry.name_terms | entry.server_terms | entry.summary_terms}
             fields = (
                 entry.name_terms,
                 entry.server_terms,
                 entry.summary_terms,
                 entry.terms,
-                details,
+                entry.described,
                 inherited[column],
                 alike,
             )
