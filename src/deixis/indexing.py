@@ -29,8 +29,8 @@ from deixis.table.model import Server, Table
 
 # Each looks at a server's tool list, and gives a profile if it recognises the product.
 RECOGNISERS: list[Callable[[Server, Table, Lexicon], Profile | None]] = [recognise_home]
-# How near a table's tools must be to the packs for the slim encoder, which loses a little on other subjects.
-FAMILIAR = 0.8
+# How near a table's tools must be to those that the slim encoder learnt on. It reads other subjects poorly.
+FAMILIAR = 0.75
 
 
 def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
@@ -58,11 +58,11 @@ def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
     inherited = inherited_words(kin, load_atlas(encoder))
     vectors, own = unit(fine.sum(axis=0)), load_encoder()  # the matcher can only read the encoder that it learnt with
     tools = vectors if tuned else unit(tool_vectors(found, Remembered(own)).sum(axis=0))
-    slim = slim and float(kin.max(axis=1).mean()) >= FAMILIAR
+    slim = slim and familiarity(tools) >= FAMILIAR
     listener, own_listener = load_encoder(tuned, slim), load_encoder(slim=slim)
     for one in (listener, own_listener):
         one.ready()
-    matcher = Matcher(_head(), own_listener, Remembered(own), found, tools, lexicon)
+    matcher = Matcher(_head(slim), own_listener, Remembered(own), found, tools, lexicon)
     signals: list[Signal] = [
         Words(found, inherited, lexicon),
         Actions(found, lexicon),
@@ -88,13 +88,20 @@ def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
         examples,
         profiles,
         matcher,
+        slim,
     )
 
 
+def familiarity(tools: Matrix) -> float:
+    """The mean likeness of these tools to the nearest that the slim encoder was trained for."""
+    with np.load(FITTED / "matcher-slim.npz") as data:
+        return float((tools @ unit(data["tools"].astype(np.float32)).T).max(axis=1).mean())
+
+
 @cache
-def _head() -> Head:
-    with np.load(FITTED / "matcher.npz") as data:
-        return Head({name: data[name].astype(np.float32) for name in data})
+def _head(slim: bool) -> Head:
+    with np.load(FITTED / ("matcher-slim.npz" if slim else "matcher.npz")) as data:
+        return Head({name: data[name].astype(np.float32) for name in data if name != "tools"})
 
 
 def _teacher(

@@ -22,9 +22,13 @@ SENTENCES = [
 
 def test_the_slim_encoder_gives_nearly_the_whole_ones_vectors():
     cosines = load_encoder(slim=True).encode(SENTENCES) @ load_encoder().encode(SENTENCES).T
-    assert cosines.diagonal().min() > 0.85
+    assert cosines.diagonal().min() > 0.7
     assert cosines.diagonal().max() < 0.999
     assert cosines[~np.eye(len(SENTENCES), dtype=bool)].max() < 0.6
+
+
+def test_the_slim_encoder_reads_for_homes_and_homelabs_alone(house, rack, office):
+    assert [one.index.slim for one in (house, rack, office)] == [True, True, False]
 
 
 def test_a_damaged_encoder_names_its_folder_when_it_is_needed(tmp_path):

@@ -234,3 +234,20 @@ def test_a_verb_with_a_reversing_prefix_is_not_that_verb(workshop, sentence):
 )
 def test_a_value_keeps_its_last_signs(router, sentence, expected):
     assert_leads(router, sentence, expected)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "name", "parameter"),
+    [
+        ("make the speaker a bit louder", "set_volume", "level"),
+        ("baisse un peu le volume de l'enceinte", "set_volume", "level"),
+    ],
+)
+def test_a_direction_asks_for_the_level_when_no_tool_moves_it(house, sentence, name, parameter):
+    question = assert_asks(house, sentence, name, parameter)
+    assert_proposes(house, house.answer(question, "40%"), call(name, level=0.4))
+
+
+@pytest.mark.parametrize("sentence", ["turn the speaker up 10", "turn the speaker's volume up by 10"])
+def test_a_step_is_never_taken_for_that_level(house, sentence):
+    assert_no_call(house, sentence)

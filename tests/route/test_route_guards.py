@@ -473,3 +473,36 @@ def test_three_numbers_in_a_row_are_not_thousands(house):
     read = house.index.reader.read
     assert [one.value for one in read("mets la couleur à 30 100 250").quantities] == [30, 100, 250]
     assert [one.value for one in read("mets la couleur à 2 700 kelvins").quantities] == [2700]
+
+
+def test_an_unknown_verb_on_a_pronoun_aims_at_nothing(demo):
+    assert_no_call(demo, "wind that to 35")
+
+
+def test_a_verb_after_its_subjects_is_for_each_of_them(demo):
+    reading = demo.index.reader.read("make the tv and the amplifier restart")
+    said = [part.text for part in clauses(reading, demo.index.reader.lexicon)]
+    assert said == ["make the tv restart", "make the amplifier restart"]
+
+
+def test_a_condition_may_open_with_should(rack):
+    assert_abstains(rack, "should the host run short of memory, stop app-01", Reason.LATER)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "said"),
+    [
+        ("before you delete app-01, stop app-10", ["delete app-01", "stop app-10"]),
+        ("tu peux arrêter app-01 et démarrer app-10 ?", ["tu peux arrêter app-01", "démarrer app-10"]),
+    ],
+)
+def test_a_clause_loses_what_only_frames_the_sentence(rack, sentence, said):
+    assert [part.text for part in clauses(rack.index.reader.read(sentence), rack.index.reader.lexicon)] == said
+
+
+@pytest.mark.parametrize(
+    "sentence", ["avant d'arrêter sandbox, fais-en un snapshot", "switch the amplifier to bluetooth, volume 35"]
+)
+def test_two_things_asked_are_both_done_or_neither(demo, sentence):
+    decision = demo.decide(sentence)
+    assert not isinstance(decision, Propose) or len(decision.steps) == 2, shown(decision)

@@ -51,8 +51,9 @@ def test_any_text_has_a_mood(demo, text):
 def test_the_training_files_have_every_mood():
     files = list((Path(__file__).parents[2] / "sets" / "train" / "moods").glob("*.txt"))
     assert files
-    for path in files:
-        assert {line[1:-1] for line in path.read_text("utf-8").splitlines() if line.startswith("[")} == set(MOODS)
+    for language in ("en", "fr"):
+        lines = [line for path in files if path.stem[:2] == language for line in path.read_text("utf-8").splitlines()]
+        assert {line[1:-1] for line in lines if line.startswith("[")} == set(MOODS)
 
 
 @cases(

@@ -17,7 +17,7 @@ from deixis.train.targets import label_of, targets
 
 FIT = Path(__file__).parents[2] / "sets" / "fit"
 SETS = [str(FIT / name / "cases.jsonl") for name in ("smart-home", "hypervisor", "media-box", "edge-ops", "team-dev")]
-TUNING = ("encoder-delta.npz", "encoder-slim.npz", "matcher.npz")
+TUNING = ("encoder-delta.npz", "encoder-slim.npz", "matcher.npz", "matcher-slim.npz")
 
 
 def test_a_refit_has_the_features_of_the_shipped_weights(tmp_path):

@@ -62,7 +62,7 @@ def convert(target: Path, delta: Path | None = None, slim: Path | None = None) -
             weights[name] = weights[name] + tuned[f"{name}.up"] @ tuned[f"{name}.down"]
     if slim:
         with np.load(slim) as saved:
-            _thin(weights, saved)
+            weights = {name: weights[name] for name in weights if name.startswith("embed")} | thinned(weights, saved)
     pieces, kept = trimmed(tokenizer.read_bytes())
     rows = [0, *(number + 1 for number in kept)]  # the model's ids are the tokenizer's plus one
     weights["embeddings.word_embeddings.weight"] = weights["embeddings.word_embeddings.weight"][rows]
@@ -74,15 +74,22 @@ def factors(delta: Mapping[str, Any]) -> dict[str, Any]:
     return {name: delta[name].astype("f4") * delta[f"{name}.grain"] for name in delta if not name.endswith(".grain")}
 
 
-def _thin(weights: dict[str, Any], slim: Mapping[str, Any]) -> None:
-    """Keep some units of each part. The file has their matrices' changes in whole grains, and new biases and norms."""
-    for at in (f"encoder.layer.{layer}" for layer in range(LAYERS)):
+def thinned(weights: Mapping[str, Any], slim: Mapping[str, Any]) -> dict[str, Any]:
+    """The slim encoder's layers. Its file names the units kept in each part, and has their matrices' changes in whole
+    grains, and new biases and norms.
+    """
+    thin = {name: slim[name].astype("f4") for name in slim if name.endswith((".bias", "LayerNorm.weight"))}
+    for at in _layers(slim):
         for outlet, inlets in PARTS.items():
             kept = slim[f"{at}.{outlet}.kept"]
             for part in (outlet, *inlets):
                 name = f"{at}.{part}.weight"
-                weights[name] = weights[name].take(kept, axis=int(part == outlet)) + slim["grain"] * slim[name]
-    weights |= {name: slim[name].astype("f4") for name in slim if name.endswith((".bias", "LayerNorm.weight"))}
+                thin[name] = weights[name].take(kept, axis=int(part == outlet)) + slim["grain"] * slim[name]
+    return thin
+
+
+def _layers(weights: Mapping[str, Any]) -> list[str]:
+    return [at for at in (f"encoder.layer.{layer}" for layer in range(LAYERS)) if f"{at}.output.dense.bias" in weights]
 
 
 def save_int8(spec: Any, target: Path, beside: dict[str, bytes]) -> None:
@@ -112,9 +119,10 @@ def _spec(weights: dict[str, Any]) -> Any:
     def norm(spec: Any, name: str) -> None:
         spec.gamma, spec.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
 
-    heads = len(weights["encoder.layer.0.attention.self.query.bias"]) // HEAD
+    layers = _layers(weights)
+    heads = len(weights[f"{layers[0]}.attention.self.query.bias"]) // HEAD
     encoder = specs.TransformerEncoderSpec(
-        LAYERS, heads, pre_norm=False, activation=specs.Activation.GELU, layernorm_embedding=True, head_dim=HEAD
+        len(layers), heads, pre_norm=False, activation=specs.Activation.GELU, layernorm_embedding=True, head_dim=HEAD
     )
     encoder.scale_embeddings = False
     encoder.embeddings[0].weight = words = weights["embeddings.word_embeddings.weight"]
@@ -122,8 +130,7 @@ def _spec(weights: dict[str, Any]) -> Any:
     segment = weights["embeddings.token_type_embeddings.weight"][0]
     encoder.position_encodings.encodings = weights["embeddings.position_embeddings.weight"][:LONGEST] + segment
     norm(encoder.layernorm_embedding, "embeddings.LayerNorm")
-    for number, layer in enumerate(encoder.layer):
-        at = f"encoder.layer.{number}"
+    for at, layer in zip(layers, encoder.layer, strict=True):
         linear(layer.self_attention.linear[0], *(f"{at}.attention.self.{part}" for part in ("query", "key", "value")))
         linear(layer.self_attention.linear[1], f"{at}.attention.output.dense")
         norm(layer.self_attention.layer_norm, f"{at}.attention.output.LayerNorm")

@@ -77,6 +77,8 @@ class Encoder:
 
     def start(self, text: str) -> None:
         """Begin on a text whose states will be asked for, on another core, while the caller does something else."""
+        if self._started and self._started[0] == text:
+            return
         begun = threading.Event()
         self._started = text, self._ahead.submit(self._through, text, begun.set)
         begun.wait(0.002)  # otherwise the thread would wait its turn at the interpreter's lock
@@ -126,7 +128,7 @@ _loading = threading.Lock()
 def load_encoder(tuned: bool = True, slim: bool = False) -> Encoder:
     """One of the process's encoders. The first run downloads and converts it.
 
-    The slim one is the tuned one with three fifths of its weights removed, taught to give nearly the same vectors.
+    The slim one is the tuned one with four fifths of its weights removed, then taught homes and homelabs.
     """
     changes = (DELTA, SLIM)[: 1 + slim] if tuned and DELTA.exists() else ()
     with _loading:

@@ -27,6 +27,7 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
     first = {place[-1] for place in reading.cues.get("before", ()) if place.start}  # "…, but stop B first"
     pauses = {at for place in reading.cues.get("pause", ()) for at in place}
     aside = {at for place in reading.cues.get("aside", ()) for at in place}
+    opening = {at for place in reading.cues.get("before", ()) if not place.start for at in place[:-1]}
     pieces: list[tuple[range, bool]] = []
     start, joined = 0, False
     for at in range(len(tokens) + 1):
@@ -43,11 +44,14 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
     listing = any(joined for _, joined in pieces)
     targets = targets_of(reading, lexicon, servers)
     found, numbers = [], reading.quantities
+    polite = "polite" in reading.cues and "question" not in reading.cues and tokens[-1].text == "?"
+    courteous = len(tokens) - 1 if polite else None  # the mark of "could you…?" makes no question of the last order
     percent = any(one.unit == "percent" and not one.vague for one in numbers)
     for number, (piece, joined) in enumerate(pieces):
         last = tokens[piece[-1]]  # "hall off, porch on"
         terse = bool(targets.intersection(piece) and last.function and last.actions & {"turn_on", "turn_off"})
-        own = range(next(at for at in piece if at not in aside), piece.stop - (piece[-1] in first and len(piece) > 2))
+        start = next((at for at in piece if at not in aside | opening), piece.start)
+        own = range(start, piece.stop - (piece[-1] in first and len(piece) > 2) - (piece[-1] == courteous))
         text, ordered = reading.said(own), terse or _has_verb(reading, piece)
         if listing and targets.intersection(piece):
             earlier = (other for other, _ in reversed(pieces[:number]) if _head(reading, other, targets))
@@ -76,9 +80,10 @@ def targets_of(reading: Reading, lexicon: Lexicon, servers: frozenset[str]) -> s
 
 
 def _has_verb(reading: Reading, piece: range) -> bool:
-    """The "standby" of "…on standby" is a state."""
+    """The "standby" of "…on standby" is a state, and the "blink" of "make A and B blink" is for both."""
     small = reading.language.small
     state = reading.word(piece[-1] - 1) in small["preposition"] - small["to"]
+    state = state or (piece.start > 0 and reading.word(0) in small["causing"])
     return any(reading.tokens[at].verb for at in piece[: -1 if state and len(piece) > 2 else None])
 
 

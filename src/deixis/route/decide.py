@@ -54,16 +54,16 @@ class _Work:
     def __init__(self, index: Index, reading: Reading, context: Context) -> None:
         self.index, self.context, self._query = index, context, Query(reading)
         self._scored: dict[str, Matrix] = {}
-        self._bound: dict[tuple[bool, int], Evidence] = {}
+        self._bound: dict[tuple[int, bool], Evidence] = {}
         self._ranked: dict[tuple[Ranker, tuple[int, ...]], Ranking] = {}
 
-    def _evidence(self, costly: bool, columns: Sequence[int]) -> list[Evidence]:
+    def _evidence(self, costly: bool, columns: dict[int, bool]) -> list[Evidence]:
         index, reading = self.index, self._query.reading
-        new = [column for column in columns if (costly, column) not in self._bound]
-        if costly:
-            index.compare((index.entries[column] for column in new), reading, self.context)
-        self._bound |= {(costly, column): index.evidence(column, reading, self.context, costly) for column in new}
-        return [self._bound[costly, column] for column in columns]
+        wanted = [(column, costly and index.is_worth_matching(near)) for column, near in columns.items()]
+        new = [one for one in wanted if one not in self._bound]
+        index.compare((index.entries[at] for at, matched in new if matched), reading, self.context)
+        self._bound |= {(at, matched): index.evidence(at, reading, self.context, matched) for at, matched in new}
+        return [self._bound[one] for one in wanted]
 
     def rank(self, ranker: Ranker, among: tuple[int, ...]) -> Ranking:
         if (ranker, among) not in self._ranked:
@@ -89,13 +89,16 @@ class Decider:
             self.index.columns.get(self.index.taught.get(outline(reading), ""), ()) if self.index.examples else ()
         )
         taught = taught or self._claimed(reading, context)
+        if self.index.slim and self.rankers[-1].costly and not taught:
+            self.index.expect(reading)  # on another core, in case the cheap signals do not settle it
         for ranker in self.rankers:
             ranking = work.rank(ranker, tuple(taught))
             if taught:
                 ranking = Ranking([replace(ranking.candidates[0], probability=1.0)], 0.0, 1.0)
             if ranker is self.rankers[-1] or self._is_settled(ranking):
                 break
-            likeliest = ranking.candidates[: self.rankers[-1].size]
+            floor = 0.05 * ranking.candidates[0].probability
+            likeliest = [one for one in ranking.candidates[:2] if one.probability >= floor]
             self.index.prepare((one.evidence.draft.entry for one in likeliest), reading, context)
         if not taught and (columns := self._better_fits(ranking)):
             ranking = work.rank(ranker, tuple(columns))
@@ -105,6 +108,11 @@ class Decider:
             for one in ranking.candidates
         )  # fmt: skip
         return Outcome(self._conclude(reading, ranking, shortlist), ranking.candidates[0])
+
+    @property
+    def hasty(self) -> "Decider":
+        """With its cheapest ranker alone."""
+        return replace(self, rankers=self.rankers[:1])
 
     def _is_settled(self, ranking: Ranking) -> bool:
         """Whether a costlier ranker has nothing to add: the call is sure, or its tool is and it cannot run, or no tool
@@ -218,9 +226,13 @@ def _worded(draft: Draft) -> list[Slot]:
 
 
 def _needs_the_matcher(evidence: Evidence) -> bool:
-    """Whether the rules may have missed a value: an argument that takes any words is open, and words are left."""
+    """Whether the rules may have missed a value: an option is lacking, or an argument that takes any words is open and
+    words are left.
+    """
     draft = evidence.draft
     left = bool(evidence.unexplained or evidence.dropped)
+    if any(slot.key in draft.missing and slot.options and not slot.kinds for slot in draft.entry.slots):
+        return True
     return any(slot.key in draft.missing or (left and slot.key not in draft.values) for slot in _worded(draft))
 
 

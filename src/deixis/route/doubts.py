@@ -12,6 +12,7 @@ from deixis.route.text import fold
 from deixis.table.model import Risk
 
 _VOUCHED = 4.0  # in log-odds
+_SURE_OPTION = 0.8
 
 
 def doubt(
@@ -64,6 +65,8 @@ def doubt(
         or (draft.named > 0 and bool(standing(draft, "any_one", habits)))
         or _takes_one_of_all(draft)
         or _is_undone(evidence)
+        or _guesses_an_option(draft)
+        or _drops_an_option(evidence, entries)
         or _names_no_action(draft, entries)
         or (not vouched and _acts_on_another(evidence))
         or _guesses_an_id(draft, entries)
@@ -89,6 +92,25 @@ def _is_undone(evidence: Evidence) -> bool:
     prefixes, own = evidence.draft.reading.language.small["reversing"], evidence.draft.entry.name_terms
     said = map(fold, evidence.unexplained)
     return any(word.startswith(one) and stem(word.removeprefix(one)) in own for word in said for one in prefixes)
+
+
+def _guesses_an_option(draft: Draft) -> bool:
+    """An app that the tool does not list is not the one that it is most like."""
+    tokens = draft.reading.tokens
+    return draft.weakest < _SURE_OPTION and any(
+        all(not tokens[at].known and tokens[at].text[:4] not in fold(str(draft.values[slot.key])) for at in places)
+        for slot in draft.entry.slots
+        if slot.param.closed and slot.key in draft.values and (places := draft.places.get(slot.key))
+    )
+
+
+def _drops_an_option(evidence: Evidence, entries: Sequence[Entry]) -> bool:
+    """ "The amplifier to phono, volume 40" also names what another tool selects."""
+    reading, server = evidence.draft.reading, evidence.draft.entry.tool.server
+    governed = (at for at in range(len(reading.tokens)) if reading.word(at - 1) in reading.language.small["to"])
+    said = {reading.word(at) for at in governed if reading.said([at]) in evidence.unexplained}
+    slots = (slot for one in entries if said and one.tool.server == server for slot in one.slots if slot.param.required)
+    return any(fold(str(option.value)) in said for slot in slots for option in slot.options)
 
 
 def _is_vouched_for(draft: Draft) -> bool:
@@ -237,9 +259,11 @@ def _goes_against(draft: Draft) -> bool:
 
 def _aims_at_nothing(draft: Draft, entries: Sequence[Entry]) -> bool:
     """ "Turn it off" or "set it to 30", when several things can be."""
-    reading = draft.reading
+    reading, pronouns = draft.reading, draft.reading.language.small["pronoun"] - draft.reading.language.small["link"]
     counted = {at for quantity in reading.quantities if quantity.unit in ("", "percent") for at in quantity.at}
     said = [token for at, token in enumerate(reading.tokens) if token.content and at not in counted]
+    if said and not said[0].known and said[0] is reading.tokens[0] and reading.word(1) in pronouns:
+        del said[0]  # a verb that the packs lack
     numbered = any("identifier" in slot.roles and slot.key in draft.values for slot in draft.entry.slots)
     nouns = (not t.actions or (not t.verb and t.things) for t in said)
     if reading.mentions or numbered or draft.used - counted or any(nouns):

@@ -15,6 +15,8 @@ from deixis.table import prose
 from deixis.table.model import Json, Kind, Server, Tool
 from deixis.table.params import parameters
 
+_DIRECTIONS = ("increase", "decrease")
+
 
 @dataclass(frozen=True)
 class Facet:
@@ -23,6 +25,7 @@ class Facet:
     name: str
     summary: str
     preset: Json = field(default_factory=dict)
+    asked: str = ""  # the key of a slot that it never takes from the sentence
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class Entry:
     summary_terms: Terms
     terms: Terms  # all that it says of itself, its parameters included
     company: Company = field(default_factory=Company)
+    asked: str = ""
 
     @cached_property
     def roles(self) -> frozenset[str]:
@@ -112,6 +116,7 @@ def entries(
             server_terms=server_terms,
             summary_terms=terms_of(said),
             terms=terms_of([*name, *said]) | server_terms | whole | slot_terms,
+            asked=facet.asked,
         )
 
 
@@ -164,7 +169,7 @@ def _facets(tool: Tool, summary: str, slots: tuple[Slot, ...], lexicon: Lexicon)
         if slot.key in tool.fixed or slot.param.is_list or slot.param.parent:
             continue
         ways = _ways(slot, name, lexicon)
-        if ways and (slot.param.required or "operation" in slot.roles or set(ways) <= {"increase", "decrease"}):
+        if ways and (slot.param.required or "operation" in slot.roles or set(ways) <= set(_DIRECTIONS)):
             facets = [
                 Facet(f"{verb} {subject}", f"{verb} {subject}", {slot.key: value}) for verb, value in ways.items()
             ]
@@ -199,6 +204,20 @@ def _ways(slot: Slot, name: list[Token], lexicon: Lexicon) -> dict[str, Any]:
     return ways | {spaced(str(o.value)): o.value for o in slot.options if o.value not in ways.values()}
 
 
+def _directions(entry: Entry, siblings: Sequence[Entry], lexicon: Lexicon) -> list[Facet]:
+    """ "Louder" is for the tool that sets the volume, when none raises it. The level is then asked for."""
+    numbers = [slot for slot in entry.slots if slot.param.required and slot.param.numeric and not slot.kinds]
+    levels = entry.name_terms & {f"#{thing}" for thing in lexicon.groups["levels"]}
+    if entry.actions != {"set"} or entry.preset or len(numbers) != 1 or not levels:
+        return []
+    if any(one.actions & set(_DIRECTIONS) and one.name_terms & levels for one in siblings):
+        return []
+    summary = prose.summary(entry.tool.description)
+    rest = next((summary[token.end :] for token in lexicon.analyse(summary)[:1] if token.verb), f" {summary}")
+    subject = " ".join(token.text for token in _named(entry.tool.name, lexicon) if "set" not in token.actions)
+    return [Facet(f"{verb} {subject}", verb + rest, asked=numbers[0].key) for verb in _DIRECTIONS]
+
+
 def entries_of(
     server: Server, inventory: Sequence[Kind], lexicon: Lexicon, facets: Callable[[Tool], Sequence[Facet]] | None = None
 ) -> list[Entry]:
@@ -208,12 +227,15 @@ def entries_of(
         for tool in server.tools
         for entry in entries(server, tool, inventory, lexicon, facets(tool) if facets else ())
     ]
-    tools = {entry.tool.id: entry.terms.union(*(slot.about for slot in entry.slots)) for entry in found}
+    tools = {entry.tool.id: entry.terms | entry.described for entry in found}
+    named = frozenset().union(*(entry.name_terms for entry in found))
+    directed = [] if facets else [(entry.tool, more) for entry in found if (more := _directions(entry, found, lexicon))]
+    found += [entry for tool, more in directed for entry in entries(server, tool, inventory, lexicon, more)]
     counts = Counter(term for terms in tools.values() for term in terms)
     company = Company(
         "".join(spaced(server.name).split()),
         frozenset(term for term, count in counts.items() if count > max(2, 0.4 * len(tools))),
-        frozenset().union(*(entry.name_terms for entry in found)),
+        named,
         frozenset(counts),
     )
     return [replace(entry, company=company) for entry in found]

@@ -24,6 +24,7 @@ BINDING = (
     "left_option", "left_flag", "left_detail", "bare_count", "brand_in_value", "edged",
 )  # fmt: skip
 MATCHER = ("heard", "agreement", "agreement_share", "weakest", "overruled", "margin", "unplaced", "optional")
+_ASSURED = 2  # in log-odds: the least agreement of a call that has its verb and its target, and leaves no word out
 
 
 def sentence_features(reading: Reading, table_size: int) -> list[float]:
@@ -125,11 +126,13 @@ def weigh(draft: Draft, usual: frozenset[str]) -> Evidence:
     ]
     features += [draft.ragged, bool(dropped), draft.passed_over, _left_optional(draft)]
     agrees = (reading.verbs | reading.hints) & (draft.entry.near_actions - {"set"} | draft.entry.actions)
-    features.append(bool(agrees) and not (foreign or dropped or draft.missing or draft.ragged))
+    features.append(clean := bool(agrees) and not (foreign or dropped or draft.missing or draft.ragged))
     features += _in_company(draft, content, foreign)
     features += _glossed(draft, left, len(content))
     features += [*_passed_by(draft, content), *_suspect_values(draft)]
-    agreement = min(max(draft.agreement or 0, -12), 12)
+    # The matcher cannot see the table, and expects a room's own tool, or one for "all", where there may be none.
+    assured = clean and draft.agreement is not None and (draft.named >= WHOLE or draft.bulk)
+    agreement = min(max(draft.agreement or 0, _ASSURED if assured else -12), 12)
     features += [
         draft.agreement is not None,
         agreement,

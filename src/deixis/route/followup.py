@@ -95,6 +95,11 @@ def in_context(decider: Decider, reading: Reading, context: Context, explain: bo
         return alone()
     again = decider.decide(index.reader.read(with_subject(reading, name), language=reading.language), context, explain)
     decision = replace(again.decision, text=reading.text)
+    strange = {reading.said([at]) for at, token in enumerate(reading.tokens) if not token.known}
+    if pronoun(reading) is None and again.best and strange.intersection(again.best.evidence.unexplained):
+        return alone()  # it has an object of its own
+    if in_plan and pronoun(reading) is not None:
+        alone = cache(lambda: decider.hasty.decide(reading, context, explain))
     if (
         isinstance(decision, Propose)
         and pronoun(reading) is None

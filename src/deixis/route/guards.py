@@ -78,10 +78,14 @@ def _denies(draft: Draft, place: range) -> bool:
 
 def better_fits(evidence: Sequence[Evidence], risks: Sequence[Risk], habits: frozenset[str]) -> list[int]:
     """The candidates to rank again when the first cannot be meant: for a question about a state, those that read;
-    for "raise it to 25", those of its server that take every number; for "stop them all", those that do.
+    for "raise it to 25", those of its server that take every number; for "stop them all", those that do; for a
+    level out of range, the one that says so.
     """
     draft = evidence[0].draft
     reading = draft.reading
+    refused = [at for at, one in enumerate(evidence) if one.draft.entry.tool is draft.entry.tool and one.draft.beyond]
+    if draft.entry.asked and refused:
+        return refused
     asks = standing(draft, "question", habits) and not reading.cues.keys() & {"order", "polite"}
     if asks and risks[0] != Risk.READ and draft.entry.actions & draft.lexicon.groups["immediate"]:
         return [at for at, risk in enumerate(risks) if risk == Risk.READ]

@@ -43,6 +43,7 @@ class Index:
     examples: Sequence[Example] = ()
     profiles: dict[str, Profile] = field(default_factory=dict)  # by server
     matcher: Filler | None = None
+    slim: bool = False  # its sentences are read by the slim encoder, which is cheap, and seldom changes a wide lead
 
     @cached_property
     def signals(self) -> list[Signal]:
@@ -94,10 +95,14 @@ class Index:
         profile = self.profiles.get(draft.entry.tool.server)
         return profile.bind(draft) if profile else bind(draft)
 
-    def prepare(self, entries: Iterable[Entry], reading: Reading, context: Context) -> None:
-        """While the encoder reads a sentence, get ready to bind it to the likeliest tools."""
+    def expect(self, reading: Reading) -> None:
         if self.matcher:
             self.matcher.expect(reading)
+
+    def prepare(self, entries: Iterable[Entry], reading: Reading, context: Context) -> None:
+        """While the encoder reads a sentence, get ready to bind it to the likeliest tools."""
+        self.expect(reading)
+        if self.matcher:
             for draft in self._for_the_matcher(entries, reading, context):
                 self.matcher.prepare(draft)
 
@@ -109,6 +114,9 @@ class Index:
     def _for_the_matcher(self, entries: Iterable[Entry], reading: Reading, context: Context) -> list[Draft]:
         suited = (one for one in entries if one.tool.server not in self.profiles and suits_the_matcher(reading))
         return [with_targets(Draft(entry, reading, self.reader.lexicon, context)) for entry in suited]
+
+    def is_worth_matching(self, contender: bool) -> bool:
+        return contender or not self.slim
 
     def weigh(self, draft: Draft) -> Evidence:
         return weigh(draft, self._usual[self.column(draft.entry)])

@@ -15,7 +15,7 @@ from deixis.route.read import Reading
 from deixis.route.signals import Matrix, softmax
 
 MOODS = ("now", "several", "never", "later", "remark", "ask", "except")
-LEAST_NOW = 0.3  # the probability of "now" that a change needs
+LEAST_NOW = 0.35  # the probability of "now" that a change needs
 REACHES = (1, 2, 4)  # of each layer: how far to each side it looks
 
 

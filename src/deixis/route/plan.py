@@ -82,8 +82,11 @@ def _decide(decider: Decider, reading: Reading, parts: list[Clause], context: Co
     unclear = [
         (one.part, one.outcome)
         for one in apart()
-        if not isinstance(one.outcome.decision, Propose)
-        and (_is_left_undone(one.part, one.reading, one.outcome, whole, listing) or _may_spare(one.reading, apart()))
+        if _may_spare(one, apart())
+        or (
+            not isinstance(one.outcome.decision, Propose)
+            and ("before" in reading.cues or _is_left_undone(one.part, one.reading, one.outcome, whole, listing))
+        )
     ]
     common: dict[str, Any] = {
         "text": reading.text,
@@ -115,10 +118,13 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
     for part in [*parts[1:], parts[0]] if "before" in reading.cues else parts:
         clause = decider.index.reader.read(part.text, language=reading.language)
         recent = (steps[-1].call,) if steps else context.recent
-        remark = not listing and not (part.ordered and clause.cues.keys() & {"order", "polite", "before"})
-        judge = replace(decider, rankers=decider.rankers[: 1 if remark else None], of_clauses=True)
+        ordering = part.ordered and bool(
+            listing or clause.cues.keys() & {"order", "polite"} or "before" in reading.cues
+        )
+        remark = not (ordering or (listing and part is parts[0]))
+        judge = replace(decider.hasty if remark else decider, of_clauses=True)
         outcome = in_context(judge, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
-        if isinstance(outcome.decision, Propose) and not part.ordered and _is_a_bare_name(clause):
+        if isinstance(outcome.decision, Propose) and not part.ordered and _is_a_bare_name(clause, outcome.decision):
             ranking = outcome.decision.ranking
             asked = AskWhich(text=clause.text, language=clause.language.code, ranking=ranking, candidates=ranking[:1])
             outcome = replace(outcome, decision=asked)
@@ -127,17 +133,21 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
         yield _Part(part, clause, outcome, steps)
 
 
-def _may_spare(clause: Reading, parts: list[_Part]) -> bool:
+def _may_spare(clause: _Part, parts: list[_Part]) -> bool:
     """Whether it names one of the things that another clause takes all of."""
     drafts = (one.outcome.best.evidence.draft for one in parts if one.outcome.best)
     kinds = {kind.name for draft in drafts if draft.bulk for slot in draft.entry.slots for kind in slot.kinds}
-    return any(mention.kind in kinds and mention.quality >= WHOLE for mention in clause.mentions)
+    named = any(mention.kind in kinds and mention.quality >= WHOLE for mention in clause.reading.mentions)
+    return named and not (clause.part.joined and isinstance(clause.outcome.decision, Propose))
 
 
-def _is_a_bare_name(clause: Reading) -> bool:
-    """The A of "A and B, stop them both" does not ask for its state."""
-    named = {at for mention in clause.mentions if mention.opaque for at in mention.at}
-    return all(at in named or not token.content for at, token in enumerate(clause.tokens))
+def _is_a_bare_name(clause: Reading, call: Propose) -> bool:
+    """The A of "A and B, stop them both" does not ask for its state, nor does the end of "up and running"."""
+    reads = call.steps[0].risk == Risk.READ
+    named = {at for one in clause.mentions if one.opaque or (reads and one.quality >= WHOLE) for at in one.at}
+    return all(
+        at in named or token.past or not (token.content or token.actions) for at, token in enumerate(clause.tokens)
+    )
 
 
 def _plain_plan(
@@ -147,7 +157,7 @@ def _plain_plan(
     """When each clause is an order that gives a call, the whole sentence is only checked by the cheapest ranker."""
     if len(decider.rankers) < 2 or not all(part.ordered for part in parts):
         return None
-    whole = replace(decider, rankers=decider.rankers[:1]).decide(reading, context, explain)
+    whole = decider.hasty.decide(reading, context, explain)
     if not whole.best or _is_refused(whole.decision) or _takes_it_all(whole, parts):
         return None
     slots = whole.best.evidence.draft.entry.slots
@@ -253,7 +263,7 @@ def _is_left_undone(part: Clause, clause: Reading, outcome: Outcome, whole: Outc
         )
     if part.joined and (spare or (hopeful and part.ordered)):
         return hopeful or "order" in clause.cues or not clause.verbs
-    if clause.word(0) in clause.language.small["stating"] and not part.ordered and outcome.probability < 0.3:
+    if clause.word(0) in clause.language.small["stating"] and not part.ordered and outcome.probability < 0.6:
         return False  # a reason
     if hopeful and spare and (clause.hints or clause.verbs):
         return True

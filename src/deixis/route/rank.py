@@ -12,7 +12,7 @@ from deixis.route.network import Fed, Network
 from deixis.route.signals import Matrix, Query, Signal, softmax
 from deixis.table.model import Json
 
-_FAR = 3.2  # in log-odds
+_FAR = 2.4  # in log-odds
 RIVALRY = ("probability", "none", "second", "twins", "second_complete", "same_values", "same_server")
 
 
@@ -46,10 +46,13 @@ def candidate_features(table: Sequence[str]) -> list[str]:
     return [*own, *(f"{name}.lead" for name in own), *(f"sentence.{name}" for name in SENTENCE)]
 
 
-def shortlisted(scores: Matrix, size: int) -> list[int]:
-    """The best few. One that is far behind is not worth binding."""
-    best = np.argsort(-scores, kind="stable")[:size]
-    return [int(column) for place, column in enumerate(best) if place < 2 or scores[column] > scores[best[0]] - _FAR]
+def shortlisted(scores: Matrix, size: int) -> dict[int, bool]:
+    """The best few, and whether each is a contender. One that is far behind is not worth binding, but for the
+    runner-up, which the best is compared with.
+    """
+    best = np.argsort(-scores, kind="stable")[:size].tolist()
+    near = (scores[best] > scores[best[0]] - _FAR).tolist()
+    return {column: near[place] for place, column in enumerate(best) if place < 2 or near[place]}
 
 
 def candidate_rows(scores: Matrix, evidence: Sequence[Evidence], table_size: int) -> Matrix:
@@ -124,18 +127,18 @@ class Ranker:
         self,
         query: Query,
         scored: dict[str, Matrix],
-        evidence_of: Callable[[Sequence[int]], list[Evidence]],
+        evidence_of: Callable[[dict[int, bool]], list[Evidence]],
         likeness: Callable[[Evidence, Evidence], float],
         among: Sequence[int] = (),
     ) -> Ranking:
-        """`scored` keeps the signals' rows from one ranker to the next."""
+        """`scored` keeps the signals' rows from one ranker to the next. `evidence_of` is told which are contenders."""
         for signal in self.signals:
             if signal.name not in scored:
                 scored[signal.name] = signal.score(query)
         scores = np.concatenate([scored[signal.name] for signal in self.signals])
-        columns = among or shortlisted(self._slopes @ scores, self.size)
+        columns = dict.fromkeys(among, True) or shortlisted(self._slopes @ scores, self.size)
         evidence = evidence_of(columns)
-        rows = candidate_rows(scores[:, columns].T, evidence, scores.shape[1])
+        rows = candidate_rows(scores[:, list(columns)].T, evidence, scores.shape[1])
         *shares, none = softmax(np.array([*self._rank(rows).tolist(), 0], np.float32)).tolist()
         candidates = merged(map(Ranked, evidence, shares, rows))
         odds = self._check(np.concatenate([candidates[0].row, rivalry(candidates, none, likeness)])[None])[0]

@@ -38,7 +38,7 @@ def order_among_remarks(
         or not followup.names_its_object(clause, decider.index)
     ):
         return None
-    alone = decider.decide(clause, context, explain)
+    alone = decider.hasty.decide(clause, context, explain)
     if not isinstance(alone.decision, Propose) or not alone.best or alone.best.evidence.unexplained:
         return None
     return (

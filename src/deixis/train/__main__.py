@@ -47,17 +47,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     matcher = steps.add_parser("matcher", help="train the matcher, and tune the encoder further, on labelled sets")
     matcher.add_argument("sets", nargs="+", type=Path)
     matcher.add_argument("--steps", type=int, default=3300)
-    matcher.add_argument("--jobs", type=int, default=2, help="how many cores to use")
     matcher.add_argument("--resume", action="store_true", help="go on from the present matcher")
-    matcher.add_argument("--into", type=Path, default=FITTED)
     slim = steps.add_parser("slim", help="prune the tuned encoder, and teach what is left to read sentences as it does")
     slim.add_argument("sets", nargs="+", type=Path)
-    slim.add_argument("--steps", type=int, default=2400)
-    slim.add_argument("--jobs", type=int, default=2, help="how many cores to use")
-    slim.add_argument("--into", type=Path, default=FITTED)
+    slim.add_argument("--steps", type=int, default=1900)
+    taught = steps.add_parser("slim-matcher", help="train the slim encoder further, with a matcher of its own")
+    taught.add_argument("sets", nargs="+", type=Path, help="on the kinds of table that it will read sentences for")
+    taught.add_argument("--rehearse", nargs="*", type=Path, default=[], help="sets on other subjects")
+    taught.add_argument("--steps", type=int, default=2400)
+    for step in (matcher, slim, taught):
+        step.add_argument("--jobs", type=int, default=2, help="how many cores to use")
+        step.add_argument("--into", type=Path, default=FITTED)
     bag = steps.add_parser("bag", help="train the cheap encoder on the packs, and on labelled sets")
     bag.add_argument("sets", nargs="*", type=Path)
-    bag.add_argument("--steps", type=int, default=1500)
+    bag.add_argument("--steps", type=int, default=2200)
     moods = steps.add_parser("moods", help="train the network that tells an order from what looks like one")
     moods.add_argument("sets", nargs="+", type=Path, help="labelled sets, and .txt files of sentences by mood")
     moods.add_argument("--steps", type=int, default=4500)
@@ -71,7 +74,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     ranker.add_argument("--into", type=Path, default=FITTED)
     options = parser.parse_args(argv)
     try:
-        if options.step in ("encoder", "matcher", "slim", "bag", "moods"):
+        if options.step in ("encoder", "matcher", "slim", "slim-matcher", "bag", "moods"):
             _train(options)
         elif options.step == "atlas":
             write_atlases(FITTED)
@@ -95,7 +98,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _train(options: argparse.Namespace) -> None:
     try:
-        from deixis.train import drills, encoders, matcher, moods, slim
+        from deixis.train import drills, encoders, matcher, moods, slim, slim_matcher
     except ImportError as error:
         raise DeixisError("training needs PyTorch: pip install '.[train]'") from error
     if options.step == "encoder":
@@ -106,6 +109,10 @@ def _train(options: argparse.Namespace) -> None:
     elif options.step == "slim":
         sets = list(read_sets(options.sets, None).values())
         slim.train_slim(sets, options.into / "encoder-slim.npz", options.steps, options.jobs)
+    elif options.step == "slim-matcher":
+        sets, others = list(read_sets(options.sets, None).values()), sorted({*options.rehearse} - {*options.sets})
+        rehearsed = list(read_sets(others, None).values()) if others else []
+        slim_matcher.train_slim_matcher(sets, rehearsed, options.into, options.steps, options.jobs)
     elif options.step == "moods":
         files = [path for path in options.sets if path.suffix == ".txt"]
         if not files:

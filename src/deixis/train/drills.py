@@ -22,7 +22,7 @@ from deixis.table.model import Json
 from deixis.train import corpus
 from deixis.train.ranker import GUARDED
 
-TOOLS, SENTENCES, IDLE, LONGEST = 20, 3, 5, 30  # in a batch; for each tool; that ask for nothing; in tokens
+TOOLS, IDLE, LONGEST = 20, 6, 30  # in a batch; sentences that ask for nothing; in tokens
 
 
 @dataclass(frozen=True)
@@ -84,17 +84,22 @@ class Drills:
     def __init__(self, sets: Sequence[Sequence[Case]], varied: bool = True) -> None:
         self._rng, self._varied = random.Random(), varied
         self._tables = [table for cases in sets if (table := _Table(cases)).asked]
+        self._sizes = [sum(map(len, table.cases.values())) for table in self._tables]
         self._values: dict[tuple[str, str], list[str]] = defaultdict(list)
         for case in (case for cases in sets for case in cases if case.exact):
             for name, value in case.exact[0].args.items():
                 if isinstance(value, str) and value in case.text:
                     self._values[_sort(name, value)].append(value)
 
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for table in self._tables for entry in table.entries]
+
     def batches(self, seed: int) -> Iterator[Batch]:
         self._rng.seed(seed)
-        rng, sizes = self._rng, [sum(map(len, table.cases.values())) for table in self._tables]
+        rng = self._rng
         while True:
-            table = rng.choices(self._tables, sizes)[0]
+            table = rng.choices(self._tables, self._sizes)[0]
             weights = [len(table.cases[column]) for column in table.asked]
             chosen: dict[int, None] = {}
             for drawn in rng.choices(table.asked, weights, k=TOOLS):
@@ -107,7 +112,7 @@ class Drills:
                 self._drill(case, table, column, columns)
                 for column in [None, *columns]
                 for own in [table.cases.get(column, [])]
-                for case in rng.sample(own, min(len(own), IDLE if column is None else max(SENTENCES, len(own) // 2)))
+                for case in rng.sample(own, min(len(own), IDLE if column is None else 3 + (len(own) > 7)))
             ]
             yield Batch([table.entries[at] for at in columns], [table.layouts[at] for at in columns], drills[:96])
 
@@ -115,7 +120,7 @@ class Drills:
         """For an encoder alone: the tools of a few tables, each with two of its sentences."""
         rng, plain = random.Random(seed), cache(lambda table, text: table.reader.read(text).plain)
         while True:
-            tables = rng.choices(self._tables, [len(table.asked) for table in self._tables], k=4)
+            tables = rng.choices(self._tables, self._sizes, k=4)
             drawn = {(one, at): None for one in tables for at in rng.sample(one.asked, min(len(one.asked), 36))}
             rows = []
             for label, (table, column) in enumerate(drawn):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 from random import Random
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -16,10 +16,22 @@ from deixis.route.match.matcher import pooling
 from deixis.route.match.view import ACROSS, View, view_of
 from deixis.train.drills import Batch
 from deixis.train.targets import Target, targets
-from deixis.train.tuned import Tuned, pooled
+from deixis.train.tuned import pooled
 
 RIVALS = 3  # wrong tools that each sentence is read against
 _NEVER = -1e4
+
+
+class Learner(Protocol):
+    """An encoder under training."""
+
+    def parameters(self) -> list[Any]: ...
+
+    def places(self, text: str) -> list[range]: ...
+
+    def states(self, texts: Sequence[str]) -> tuple[Any, list[int]]: ...
+
+    def encode(self, texts: Sequence[str]) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -42,7 +54,7 @@ class _Encoded:
     text_rows: list[list[int]]  # for each tool
 
 
-def _encode(model: Tuned, batch: Batch, rng: Random) -> _Encoded:
+def _encode(model: Learner, batch: Batch, rng: Random) -> _Encoded:
     """A tool is read through any one of its texts; in use it is their mean."""
     readings = [drill.reading for drill in batch.drills]
     tools = [rng.choices(entry.texts, (1, 3, 1))[0] for entry in batch.entries]
@@ -50,13 +62,14 @@ def _encode(model: Tuned, batch: Batch, rng: Random) -> _Encoded:
     texts = [
         text.partition(":")[0] or text if rng.random() < 0.1 else text for text in rows
     ]  # a slot may be undescribed
-    states, sizes = model.states([*(reading.plain for reading in readings), *tools, *texts])
-    vectors = pooled(states, sizes).split([len(readings), len(tools), len(rows)])
+    states, sizes = model.states([reading.plain for reading in readings])
+    vectors = model.encode([*tools, *texts]).split([len(tools), len(rows)])
     means = torch.block_diag(*(torch.from_numpy(pooling(one, model.places(one.plain))) for one in readings))
-    tokens = functional.normalize(means @ states[: means.shape[1]], eps=1e-6)
+    tokens = functional.normalize(means @ states, eps=1e-6)
     stops = list(accumulate(len(reading.tokens) for reading in readings))
     text_rows = [[rows[text] for text in layout.texts] for layout in batch.layouts]
-    return _Encoded(vectors[0], vectors[1], tokens, list(map(range, [0, *stops], stops)), vectors[2], text_rows)
+    token_rows = list(map(range, [0, *stops], stops))
+    return _Encoded(pooled(states, sizes), vectors[0], tokens, token_rows, vectors[1], text_rows)
 
 
 def _pairs(batch: Batch, likeness: Any) -> Iterator[_Pair]:
@@ -178,7 +191,7 @@ def _masks(wanted: list[Target], size: int) -> tuple[Any, Any]:
     return torch.from_numpy(choices), torch.from_numpy(np.dstack([masks, stretches.reshape(2, len(wanted), -1)]))
 
 
-def losses(model: Tuned, head: Head, batch: Batch, rng: Random) -> dict[str, Any]:
+def losses(model: Learner, head: Head, batch: Batch, rng: Random) -> dict[str, Any]:
     encoded, count = _encode(model, batch, rng), len(batch.drills)
     likeness = encoded.sentences @ encoded.tools.T
     accepted = torch.tensor([[at in drill.accepted for at in range(len(batch.entries))] for drill in batch.drills])

@@ -1,6 +1,6 @@
 """Training the matcher on labelled sets, together with the encoder's upper layers. Needs the "train" extra."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -17,12 +17,12 @@ from deixis.train.corpus import Corpus
 from deixis.train.descent import descend, together
 from deixis.train.drills import Drills
 from deixis.train.encoders import pack_loss
-from deixis.train.losses import losses
+from deixis.train.losses import Learner, losses
 from deixis.train.tuned import Tuned
 
 FROZEN = 4  # layers of the encoder
 NODE, POINTER = 128, 96  # widths
-_EVERY, _SETTLED = 200, 0.25  # the weights are remembered every so many steps, after this share of the run
+_EVERY, _SETTLED = 100, 0.25  # the weights are remembered every so many steps, after this share of the run
 
 
 class _Learning(Head):
@@ -70,46 +70,61 @@ def _new_head(view: View) -> _Learning:
     return _Learning({name: weight.requires_grad_() for name, weight in weights.items()})
 
 
-def _saved_head() -> _Learning:
+def saved_head() -> Head:
     with np.load(DELTA.with_name("matcher.npz")) as saved:
         return _Learning({name: torch.tensor(saved[name]).float().requires_grad_() for name in saved})
+
+
+def arrays_of(head: Head) -> dict[str, Any]:
+    return {name: weight.detach().half().numpy() for name, weight in head.weights.items()}
 
 
 def train_matcher(
     sets: Sequence[Sequence[Case]], folder: Path, steps: int, jobs: int = 1, resume: bool = False
 ) -> None:
-    """What is saved is the mean of the weights along the way, which does better on new tables than the last ones."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     model, drills = Tuned(DELTA, FROZEN, dropout=0.1), Drills(sets)
     first = next(drills.batches(0))
-    head = _saved_head() if resume else _new_head(view_of(*first.drafts(first.drills[0], 0), first.layouts[0]))
-    weights = [weight.share_memory_() for weight in (*model.parameters(), *head.weights.values())]
+    head = saved_head() if resume else _new_head(view_of(*first.drafts(first.drills[0], 0), first.layouts[0]))
+
+    def lessons(seed: int) -> Iterator[Any]:
+        """Every sixth step also rehearses the packs, which the encoder would otherwise forget."""
+        rng, rehearsals = Random(seed), Corpus(seed).batches(32, 2, 1)
+        for step, batch in enumerate(drills.batches(seed), 1):
+            loss = sum(losses(model, head, batch, rng).values())
+            yield loss + pack_loss(model, next(rehearsals)) if step % 6 == 0 else loss
+
+    learn(model, head, lessons, (8e-4, 1.6e-3), steps, jobs)
+    model.save(folder / DELTA.name)
+    np.savez_compressed(folder / "matcher.npz", **arrays_of(head))
+
+
+def learn(
+    model: Learner, head: Head, lessons: Callable[[int], Iterator[Any]], rates: tuple[float, float], steps: int,
+    jobs: int,
+) -> None:  # fmt: skip
+    """`lessons` gives a job's loss at each step; `rates` are the encoder's and the matcher's. Both are left with the
+    mean of their weights along the way, which does better on new tables than the last ones.
+    """
+    parts = (model.parameters(), list(head.weights.values()))
+    weights = [weight.share_memory_() for part in parts for weight in part]
     moments: list[list[Any]] = []
 
-    def remember(step: int) -> None:
-        if step % _EVERY == 0 and step > _SETTLED * steps / jobs:
-            moments.append([weight.detach().clone() for weight in weights])
+    def job(seed: int) -> None:
+        torch.manual_seed(seed)
+        taken = lessons(seed)
 
-    together(lambda seed: _job(model, head, drills, steps // jobs, seed, None if seed else remember), jobs)
+        def loss_at(step: int) -> Any:
+            if not seed and step % _EVERY == 0 and step > _SETTLED * steps / jobs:
+                moments.append([weight.detach().clone() for weight in weights])
+            return next(taken)
+
+        groups = [{"params": part, "lr": rate} for part, rate in zip(parts, rates, strict=True)]
+        optimizer = torch.optim.AdamW(groups, weight_decay=0.05, betas=(0.9, 0.98), fused=True)
+        descend(loss_at, optimizer, steps // jobs, clip=2.0)
+
+    together(job, jobs)
     with torch.no_grad():
         for weight, *earlier in zip(weights, *moments, strict=True):
             weight.copy_(torch.stack([*earlier, weight]).mean(0))
-    model.save(folder / DELTA.name)
-    arrays: dict[str, Any] = {name: weight.detach().half().numpy() for name, weight in head.weights.items()}
-    np.savez_compressed(folder / "matcher.npz", **arrays)
-
-
-def _job(model: Tuned, head: Head, drills: Drills, steps: int, seed: int, before: Callable[[int], None] | None) -> None:
-    """Every sixth step also rehearses the packs, which the encoder would otherwise forget."""
-    torch.manual_seed(seed)
-    rng, batches, rehearsals = Random(seed), drills.batches(seed), Corpus(seed).batches(32, 2, 1)
-
-    def loss_at(step: int) -> Any:
-        if before:
-            before(step)
-        loss = sum(losses(model, head, next(batches), rng).values())
-        return loss + pack_loss(model, next(rehearsals)) if step % 6 == 0 else loss
-
-    groups = [{"params": model.parameters(), "lr": 8e-4}, {"params": list(head.weights.values()), "lr": 1.6e-3}]
-    descend(loss_at, torch.optim.AdamW(groups, weight_decay=0.05, betas=(0.9, 0.98)), steps, clip=2.0)

@@ -1,6 +1,6 @@
-"""Taking heads and neurons out of the encoder, while the others make up for them. Needs the "train" extra."""
+"""Taking layers, heads and neurons out of the encoder, while the others make up for them. Needs the "train" extra."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -9,7 +9,8 @@ from torch.nn import functional
 from deixis.models.convert import HEAD, LAYERS, PARTS
 from deixis.train.packed import Packed
 
-HEADS, NEURONS = 6, 512  # kept in each layer, of 12 and 1,536
+KEPT_LAYERS = (2, 5, 7, 9, 10, 11)  # of the choices tried, the one that starts nearest to the whole encoder
+HEADS, NEURONS = 6, 512  # kept in each, of 12 and 1,536
 _DAMPING = 0.03
 
 
@@ -27,9 +28,13 @@ class Part:
     def added(self, weights: dict[str, Any], cells: Any, units: Any) -> Any:
         return cells + _linear(weights, self.outlet, units)
 
-    def normed(self, weights: dict[str, Any], cells: Any) -> Any:
+    @property
+    def norm(self) -> tuple[str, str]:
         name = self.outlet.replace("dense", "LayerNorm")
-        return functional.layer_norm(cells, cells.shape[1:], weights[f"{name}.weight"], weights[f"{name}.bias"], 1e-12)
+        return f"{name}.weight", f"{name}.bias"
+
+    def normed(self, weights: dict[str, Any], cells: Any) -> Any:
+        return functional.layer_norm(cells, cells.shape[1:], *(weights[name] for name in self.norm), eps=1e-12)
 
 
 ALL = [
@@ -37,13 +42,13 @@ ALL = [
     for at in (f"encoder.layer.{layer}" for layer in range(LAYERS))
     for outlet, inlets in PARTS.items()
 ]
+KEPT = [part for at, part in enumerate(ALL) if at // len(PARTS) in KEPT_LAYERS]
 
 
 @dataclass(frozen=True)
 class Pruned:
     weights: dict[str, Any]
-    kept: dict[str, Any] = field(default_factory=dict)  # the units of each outlet
-    spreads: dict[str, Any] = field(default_factory=dict)  # the second moments of what each linear layer reads
+    kept: dict[str, Any]  # the units of each outlet
 
 
 def _linear(weights: dict[str, Any], name: str, rows: Any) -> Any:
@@ -52,32 +57,44 @@ def _linear(weights: dict[str, Any], name: str, rows: Any) -> Any:
 
 def through(weights: dict[str, Any], rows: Any, packed: Packed) -> Any:
     cells = packed.spread(rows)
-    for part in ALL:
+    for part in KEPT:
         cells = part.normed(weights, part.added(weights, cells, part.units(weights, cells, packed)))
     return packed.gather(cells)
 
 
+def spreads(weights: dict[str, Any], rows: Any, packed: Packed) -> dict[str, Any]:
+    """The second moments of what each matrix reads."""
+    cells, found = packed.spread(rows), dict[str, Any]()
+    for part in KEPT:
+        units = part.units(weights, cells, packed)
+        for names, read in ((part.inlets, packed.gather(cells)), ((part.outlet,), packed.gather(units))):
+            found |= dict.fromkeys((f"{name}.weight" for name in names), read.T @ read / len(read))
+        cells = part.normed(weights, part.added(weights, cells, units))
+    return found
+
+
 def prune(whole: dict[str, Any], rows: Any, packed: Packed) -> Pruned:
-    """Part after part, the outlet is refitted to bring the pruned encoder's states back to the whole one's."""
-    pruned = Pruned(dict(whole))
+    """Part after part, the outlet is refitted to bring the pruned encoder's states to those that the whole one gives
+    to the next part kept.
+    """
+    pruned = Pruned({}, {})
     weights, theirs, ours = pruned.weights, packed.spread(rows), packed.spread(rows)
-    for part in ALL:
-        wanted, units = part.added(whole, theirs, part.units(whole, theirs, packed)), part.units(whole, ours, packed)
+    stops = [*map(ALL.index, KEPT[1:]), len(ALL)]
+    for part, start, stop in zip(KEPT, [0, *stops], stops, strict=False):
+        for last in ALL[start:stop]:
+            wanted = last.added(whole, theirs, last.units(whole, theirs, packed))
+            theirs = last.normed(whole, wanted)
+        units = part.units(whole, ours, packed)
         read, gap = packed.gather(units), packed.gather(wanted - ours)
         size, count = (HEAD, HEADS) if len(part.inlets) > 1 else (1, NEURONS)
         kept, outlet = _fewer(read - read.mean(0), gap - gap.mean(0), whole[f"{part.outlet}.weight"].T, size, count)
         weights[f"{part.outlet}.weight"] = outlet.T.contiguous()
         weights[f"{part.outlet}.bias"] = gap.mean(0) - read.mean(0)[kept] @ outlet
         weights |= {f"{name}.{end}": whole[f"{name}.{end}"][kept] for name in part.inlets for end in ("weight", "bias")}
+        weights |= {own: whole[name] for own, name in zip(part.norm, last.norm, strict=True)}
         pruned.kept[part.outlet] = kept
-        pruned.spreads.update(dict.fromkeys(part.inlets, _spread(packed.gather(ours))))
-        pruned.spreads[part.outlet] = _spread(read[:, kept])
-        theirs, ours = part.normed(whole, wanted), part.normed(whole, part.added(weights, ours, units[:, kept]))
+        ours = part.normed(weights, part.added(weights, ours, units[:, kept]))
     return pruned
-
-
-def _spread(rows: Any) -> Any:
-    return rows.T @ rows / len(rows)
 
 
 def _fewer(units: Any, wanted: Any, outlet: Any, size: int, count: int) -> tuple[Any, Any]:

@@ -112,10 +112,10 @@ class Fitting:
         slopes = self.shortlist.linear / self.shortlist.scale
         self.evidence, rows, accepted, fitting, right = [], [], [], [], []
         for sample, matrix in zip(data, matrices, strict=True):
-            columns = [
-                c for c in shortlisted(np.where(sample.allowed, matrix @ slopes, -1e4), size) if sample.allowed[c]
-            ]
-            self.evidence.append(evidence := [sample.evidence(column, name == "full") for column in columns])
+            near = shortlisted(np.where(sample.allowed, matrix @ slopes, -1e4), size)
+            columns = [column for column in near if sample.allowed[column]]
+            matched = [name == "full" and sample.index.is_worth_matching(near[column]) for column in columns]
+            self.evidence.append(evidence := list(map(sample.evidence, columns, matched)))
             rows.append(candidate_rows(matrix[columns], evidence, int(sample.allowed.sum())))
             calls = [Call(one.draft.entry.tool.id, one.draft.args) for one in evidence]
             accepted.append(sample.accepted[columns])

@@ -1,6 +1,6 @@
 """The slim encoder: the tuned one pruned, then taught to give its states. Needs the "train" extra."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from deixis.lab.cases import Case
 from deixis.models import convert
-from deixis.models.encoder import DELTA, load_encoder
+from deixis.models.encoder import load_encoder
 from deixis.models.pieces import trimmed
 from deixis.route.lexicon import shipped_lexicon
 from deixis.route.names import Names
@@ -21,14 +21,12 @@ from deixis.route.read import Reader
 from deixis.route.text import fold
 from deixis.train.corpus import Corpus
 from deixis.train.descent import descend, together
-from deixis.train.packed import Packed
-from deixis.train.pruning import ALL, Pruned, prune, through
-from deixis.train.tuned import Tuned, pooled
+from deixis.train.student import Student
+from deixis.train.tuned import pooled
 
-SAMPLE, BATCH = 3000, 128  # sentences that pruning looks at; in a step
-RATE = 6e-4
+SAMPLE, BATCH = 3000, 96  # sentences that pruning looks at; in a step
+RATE = 8e-4
 _COMMON = 40_000  # the tokenizer's first pieces, which are its commonest
-_GRAIN = 0.006  # a change to a weight is stored as a multiple of this
 
 
 def sentences(sets: Sequence[Sequence[Case]], seed: int) -> Iterator[str]:
@@ -53,67 +51,34 @@ def sentences(sets: Sequence[Sequence[Case]], seed: int) -> Iterator[str]:
             yield reader.read(" ".join(words)).plain
 
 
-def _whitener(spread: Any) -> Any:
-    """A layer's inputs vary far more in some directions than in others; steps that allow for it learn much faster."""
-    values, axes = torch.linalg.eigh(spread)
-    return (axes * (values / values.mean() + 0.1) ** -0.5).T.contiguous()
-
-
-def mismatch(states: Any, wanted: Any, sizes: list[int], packed: Packed) -> tuple[Any, Any]:
-    """One less the cosine, for the sentences' vectors and for their pieces' as the matcher reads them."""
+def mismatch(states: Any, sizes: list[int], wanted: Sequence[Any]) -> Any:
+    """One less the cosine, for the sentences' vectors, plus that for their pieces' as the matcher reads them."""
+    texts = torch.repeat_interleave(torch.arange(len(sizes)), torch.tensor(sizes))
+    theirs = torch.from_numpy(np.concatenate(wanted))
 
     def centred(rows: Any) -> Any:
-        sums = torch.zeros(len(sizes), rows.shape[1]).index_add(0, packed.texts, rows)
-        return rows - (sums / torch.tensor(sizes)[:, None])[packed.texts]
+        sums = torch.zeros(len(sizes), rows.shape[1]).index_add(0, texts, rows)
+        return rows - (sums / torch.tensor(sizes)[:, None])[texts]
 
-    whole = (pooled(states, sizes) * pooled(wanted, sizes)).sum(1)
-    return 1 - whole.mean(), 1 - functional.cosine_similarity(centred(states), centred(wanted)).mean()
+    whole = (pooled(states, sizes) * pooled(theirs, sizes)).sum(1)
+    return 2 - whole.mean() - functional.cosine_similarity(centred(states), centred(theirs)).mean()
+
+
+def imitation(model: Student, drawn: Sequence[str]) -> Any:
+    """How far its states are from the whole encoder's."""
+    given = zip(drawn, load_encoder().each(drawn), strict=True)
+    # Out go texts that are too long, and other scripts, which the teacher's trimmed tokenizer cuts otherwise.
+    texts, wanted = zip(*((text, one) for text, one in given if len(one) == len(model.places(text))), strict=True)
+    return mismatch(*model.states(texts), wanted)
 
 
 def train_slim(sets: Sequence[Sequence[Case]], target: Path, steps: int, jobs: int = 1) -> None:
     torch.set_num_threads(1)
-    model = Tuned(DELTA)
-    with torch.no_grad():
-        whole, (rows, sizes) = model.weights(), model.embedded(list(islice(sentences(sets, -1), SAMPLE)))
-        pruned = prune(whole, rows, Packed(sizes))
-        whiteners = {f"{name}.weight": _whitener(spread) for name, spread in pruned.spreads.items()}
-    changes = {name: torch.zeros_like(one).share_memory_().requires_grad_() for name, one in pruned.weights.items()}
+    model = Student(list(islice(sentences(sets, -1), SAMPLE)))
 
-    def weights() -> dict[str, Any]:
-        return {
-            name: torch.addmm(start, changes[name], whiteners[name]) if name in whiteners else start + changes[name]
-            for name, start in pruned.weights.items()
-        }
+    def job(seed: int) -> None:
+        texts, optimizer = sentences(sets, seed), torch.optim.Adam(model.parameters(), RATE, (0.9, 0.98), fused=True)
+        descend(lambda _: imitation(model, list(islice(texts, BATCH))), optimizer, steps // jobs, clip=1.0)
 
-    together(lambda seed: _job(model, weights, list(changes.values()), sentences(sets, seed), steps // jobs), jobs)
-    with torch.no_grad():
-        _save(Pruned(weights(), pruned.kept), whole, target)
-
-
-def _job(
-    model: Tuned, weights: Callable[[], dict[str, Any]], changes: list[Any], texts: Iterator[str], steps: int
-) -> None:
-    teacher = load_encoder()
-
-    def loss_at(_: int) -> Any:
-        drawn = list(islice(texts, BATCH))
-        given = zip(drawn, teacher.each(drawn), strict=True)
-        # Out go texts that are too long, and other scripts, which the teacher's trimmed tokenizer cuts otherwise.
-        batch, states = zip(*((text, one) for text, one in given if len(one) == len(model.places(text))), strict=True)
-        (rows, sizes), wanted = model.embedded(batch), torch.from_numpy(np.concatenate(states))
-        packed = Packed(sizes)
-        return sum(mismatch(through(weights(), rows, packed), wanted, sizes, packed))
-
-    descend(loss_at, torch.optim.Adam(changes, RATE, betas=(0.9, 0.98), fused=True), steps, clip=1.0)
-
-
-def _save(pruned: Pruned, whole: dict[str, Any], target: Path) -> None:
-    """Matrices as their difference from the tuned encoder's, in coarse steps, which compresses well."""
-    arrays: dict[str, Any] = {name: one.half().numpy() for name, one in pruned.weights.items() if one.dim() == 1}
-    for part in ALL:
-        kept = pruned.kept[part.outlet]
-        arrays[f"{part.outlet}.kept"] = kept.short().numpy()
-        starts = {f"{name}.weight": whole[f"{name}.weight"][kept] for name in part.inlets}
-        for name, start in (starts | {f"{part.outlet}.weight": whole[f"{part.outlet}.weight"][:, kept]}).items():
-            arrays[name] = ((pruned.weights[name] - start) / _GRAIN).round().clip(-127, 127).char().numpy()
-    np.savez_compressed(target, grain=np.float32(_GRAIN), **arrays)
+    together(job, jobs)
+    model.save(target)

@@ -28,6 +28,8 @@ def prefill(draft: Draft) -> Draft:
         if given:
             draft.values |= given
             draft.origins |= dict.fromkeys(given, Origin(source))
+    if draft.entry.asked and draft.entry.asked not in draft.values:
+        draft.missing[draft.entry.asked] = ()
     return draft
 
 

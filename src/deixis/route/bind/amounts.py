@@ -104,7 +104,7 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
             return _NEVER
     elif said == "notch" or (
         (moves or compares)
-        and quantity.marker == "by"
+        and (quantity.marker == "by" or _follows_a_direction(draft, quantity))
         and not quantity.vague
         and "signed" not in slot.roles
         and (moves or "count" not in slot.roles)  # « les 5 plus gros »
@@ -153,6 +153,12 @@ def _fit(draft: Draft, slot: Slot, quantity: Quantity, slots: list[Slot]) -> flo
         + 1.0 * (_is_step(draft, slot) and (moves or quantity.marker == "by")) + 0.5 * named + 0.5 * counts
         + 0.45 * min(described, 2) + 0.2 * inside + 0.75 * (inside and quantity.marker == "to")
     )  # fmt: skip
+
+
+def _follows_a_direction(draft: Draft, quantity: Quantity) -> bool:
+    """ "Turn it up 10" is "by 10"."""
+    before = draft.reading.tokens[max(quantity.at.start - 1, 0)]
+    return not quantity.marker and not before.verb and bool(before.actions & {"increase", "decrease"})
 
 
 def _is_too_coarse(draft: Draft, slot: Slot, quantity: Quantity) -> bool:

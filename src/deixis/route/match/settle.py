@@ -18,7 +18,7 @@ from deixis.route.text import fold
 _BEAM = 12
 _PULL = 0.5  # the weight of the tokens' own opinion of whose they are, beside the slots'
 _FAINT = 0.01  # a share that is not worth weighing
-_MUTE = 7.0  # in log-odds: an optional slot whose best value is this far behind "no value" is left out at once
+_UNRIVALLED = 7.0  # in log-odds: the margin of values that no other set competes with
 _CUE = 0.25  # the share of a choice's score for which a token counts as its cue
 
 
@@ -39,9 +39,10 @@ def settle(draft: Draft, ruled: Draft, layout: Layout, points: Matrix, rests: Ma
     owners = softmax(np.hstack([spare, points[:size, :, OWNER].T - np.float32(1e4) * closed[None]])).T
     pulls = np.log(owners[1:] + 0.01) - np.log(owners[0] + 0.01)
     stretches, cued = stretch_scores(points[:size]), points[size:, :, CUE]
+    totals = np.logaddexp.reduce(cued, axis=1)
     beam: list[tuple[float, tuple[_Offer, ...]]] = [(0.0, ())]
     for row in np.flatnonzero(~closed).tolist():
-        offers = _offers(draft, ruled, layout, row, rests[row], stretches[row], cued)
+        offers = _offers(draft, ruled, layout, row, rests[row], stretches[row], cued, totals)
         worth = [log(one.share) + _PULL * _pull(pulls[row], one.at, draft) for one in offers]
         grown = [
             (total + gain, (*taken, offer))
@@ -55,31 +56,28 @@ def settle(draft: Draft, ruled: Draft, layout: Layout, points: Matrix, rests: Ma
     draft.guesses += -2 * sum(log(offer.share) for offer in best)
     draft.weakest = min((offer.share for offer in best), default=1.0)
     draft.unplaced = max((1 - share for at, share in enumerate(owners[0].tolist()) if at not in draft.used), default=0)
-    close(draft, ruled, beam[0][0] - beam[1][0] if len(beam) > 1 else _MUTE)
+    close(draft, ruled, beam[0][0] - beam[1][0] if len(beam) > 1 else _UNRIVALLED)
 
 
-def close(draft: Draft, ruled: Draft, margin: float = _MUTE) -> None:
+def close(draft: Draft, ruled: Draft, margin: float = _UNRIVALLED) -> None:
     """All that there is to settle when no slot is open."""
     draft.margin = margin
     draft.overruled = sum(draft.values.get(key) != value for key, value in ruled.values.items())
 
 
 def _offers(
-    draft: Draft, ruled: Draft, layout: Layout, row: int, rest: Matrix, stretches: Matrix, cued: Matrix
+    draft: Draft, ruled: Draft, layout: Layout, row: int, rest: Matrix, stretches: Matrix, cued: Matrix, totals: Matrix
 ) -> list[_Offer]:
     """No value, then each choice and each stretch that has some chance."""
     slot = layout.slots[row]
     choices = [at for at, one in enumerate(layout.choices) if one.slot == row and is_allowed(one, slot, ruled)]
-    chosen = np.logaddexp.reduce(cued[choices], axis=1)
-    if max(stretches.max(), rest[1], chosen.max(initial=-np.inf)) < rest[0] - _MUTE:
-        return [_Offer(row, 1.0)]
-    allowed = allowed_stretches(draft, ruled, layout, row)
+    chosen, allowed = totals[choices], allowed_stretches(draft, ruled, layout, row)
     if found := wholes(draft, slot):
         allowed, stretches, rest = _pooled(found, allowed, stretches, rest, alone=not slot.param.is_list)
-    fine = np.flatnonzero(allowed)
+    fine = allowed.ravel().nonzero()[0]
     shares = softmax(np.concatenate([rest, chosen, stretches.ravel()[fine]]))
     offers = [_Offer(row, max(float(shares[0]), 1e-3))]
-    for at in np.flatnonzero(shares[2:] > _FAINT).tolist():
+    for at in (shares[2:] > _FAINT).nonzero()[0].tolist() if shares[0] < 1 - _FAINT else ():
         share = float(shares[2 + at])
         if at < len(choices):
             cues = np.flatnonzero(cued[choices[at]] > chosen[at] + log(_CUE)).tolist()

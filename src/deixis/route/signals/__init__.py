@@ -43,8 +43,8 @@ class Signal(Protocol):
 
 
 def softmax(scores: Matrix) -> Matrix:
-    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    shares: Matrix = raised / raised.sum(axis=-1, keepdims=True)
+    shares: Matrix = np.exp(scores - np.maximum.reduce(scores, axis=-1, keepdims=True))  # quicker than `max`
+    shares /= np.add.reduce(shares, axis=-1, keepdims=True)
     return shares
 
 

@@ -77,7 +77,7 @@ class Inheritance:
         vector = query.vector(self._embedder)
         near = self._said @ vector
         shares = softmax(near / 0.05)
-        top = np.argpartition(shares, -12)[-12:]
+        top = shares.argpartition(-12)[-12:]
         rows = np.empty((len(self.features), len(self._covered)), np.float32)
         rows[0] = self._centres @ vector
         rows[1:5] = (shares[top] @ self._views[top]).reshape(4, -1)
