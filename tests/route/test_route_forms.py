@@ -25,6 +25,7 @@ from deixis.route.decision import Context, Propose
 from deixis.route.lexicon import shipped_lexicon
 from deixis.route.tokens import tokenize
 from deixis.table.model import Table
+from deixis.table.params import parameters
 
 FRIDAY = date(2027, 3, 5)
 SERIAL = "7c1e55aa-90b2-4d13-8f00-3be1c0ffee42"
@@ -251,3 +252,17 @@ def test_a_direction_asks_for_the_level_when_no_tool_moves_it(house, sentence, n
 @pytest.mark.parametrize("sentence", ["turn the speaker up 10", "turn the speaker's volume up by 10"])
 def test_a_step_is_never_taken_for_that_level(house, sentence):
     assert_no_call(house, sentence)
+
+
+@pytest.mark.parametrize(
+    ("description", "own"),
+    [("Paint a wall (``finish`` = matt|gloss).", ""), ("Paint a wall.", "Optional. 'matt' or 'gloss' to choose.")],
+)
+def test_options_in_passing_are_options(description, own):
+    (finish,) = parameters(tool("paint", description, "finish", finish=text(own)))
+    assert finish.options == ("matt", "gloss")
+
+
+def test_a_magnet_link_is_one_url(office):
+    link = "magnet:?xt=urn:btih:0a1b2c3d4e5f&dn=disc.iso"
+    assert_leads(office, f"fetch the url {link}", call("fetch_url", url=link))

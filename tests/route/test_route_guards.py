@@ -506,3 +506,18 @@ def test_a_clause_loses_what_only_frames_the_sentence(rack, sentence, said):
 def test_two_things_asked_are_both_done_or_neither(demo, sentence):
     decision = demo.decide(sentence)
     assert not isinstance(decision, Propose) or len(decision.steps) == 2, shown(decision)
+
+
+@cases(
+    ("rack", "when you have a moment, start app-01", call("start_vm", name="app-01")),
+    ("rack", "don't delete anything, just stop app-10", call("stop_vm", name="app-10")),
+    ("rack", "ne laisse pas app-01 en marche, arrête-la", call("stop_vm", name="app-01")),
+    ("house", "règle le thermostat à 21, euh non, à 19", call("set_temperature", temperature=19)),
+)
+def test_an_order_stands_beside_what_only_looks_like_a_guard(router, sentence, expected):
+    assert_leads(router, sentence, expected)
+
+
+@pytest.mark.parametrize("sentence", ["I never told you to stop app-01", "je t'ai pas demandé d'arrêter app-10"])
+def test_an_order_that_is_denied_is_none(rack, sentence):
+    assert_no_call(rack, sentence)

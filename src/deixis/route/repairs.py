@@ -47,7 +47,8 @@ def _replaces(decision: Propose, taken_back: Decision) -> bool:
 
 def _meant(first: Reading, second: Reading, index: Index) -> str:
     small = first.language.small
-    if second.word(0) in small["conjunction"] | small["stating"] - small["pronoun"]:
+    level = second.word(0) in small["to"] and any(one.at.start == 1 for one in second.quantities)
+    if second.word(0) in small["conjunction"] | small["stating"] - small["pronoun"] and not level:
         return ""  # it adds or explains
     if first.has("conjunction") and second.verbs:
         return ""  # which of its orders is taken back?

@@ -13,12 +13,12 @@ _RANGE = re.compile(
 )
 _OPTION = r"""['"`]?[\w][\w/+.-]{0,29}['"`]?(?: \([^(),]{1,40}\))?"""
 _CHOICES = re.compile(
-    rf"(?:^|[:(]|\b(?:(?:of|be|is|est|vaut|either|parmi|as|like)\b|g\.|ex\.)),?\s?"
+    rf"(?:^|[:(]|(?<= )=(?= )|\b(?:(?:of|be|is|est|vaut|either|parmi|as|like)\b|g\.|ex\.)),?\s?"
     rf"({_OPTION}(?:(?:,? (?:or|ou) |, ?| ?\| ?){_OPTION}){{1,60}})"
     r"(?=\s?(?:$|[).(;]|, ?(?:etc|\.\.\.|…)|(?:to|for|pour) ))"
 )
 _OPEN = re.compile(r"\b(?:e\.g|ex|eg|examples?|exemples?|such as|like|etc)\b|\.\.\.|…", re.I)
-_REMARK = re.compile(r"\((?:optional|required|str|string)\b[^()]*\)", re.I)
+_REMARK = re.compile(r"\((?:optional|required|str|string)\b[^()]*\)|^(?:optional|required)[.,] ", re.I)
 _KINDS = frozenset({"hex", "int", "yyyy-mm-dd", "defaults"})  # a list with one of these is of forms, not of values
 _LEGEND = re.compile(
     r"(?<![\w.-])(\d{1,4}) ?(?:=|for |pour |: ?(?=[A-Za-z])) ?([^\W\d][\w -]{1,29}?)(?= ?(?:[,;).]|or |ou |$))"
@@ -61,7 +61,7 @@ def argument_notes(description: str, names: list[str]) -> dict[str, str]:
             current = None
     sentences = re.split(r"(?<=[a-z\d)'])\.\s+", " ".join(description[:LONGEST].split()))
     for name in (name for name in names if name not in notes and name.lower() in description[:LONGEST].lower()):
-        mention = re.compile(rf"\b{re.escape(name)}`?(?: ?: | (?:is|may|can|must|est|vaut|peut) | \()", re.I)
+        mention = re.compile(rf"\b{re.escape(name)}`*(?: ?: | = | (?:is|may|can|must|est|vaut|peut) | \()", re.I)
         if sentence := next((sentence[m.start() :] for sentence in sentences if (m := mention.search(sentence))), ""):
             notes[name] = sentence
     return {name: " ".join(text.split()) for name, text in notes.items()}

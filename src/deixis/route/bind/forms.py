@@ -24,7 +24,7 @@ def extension(path: str) -> str:
 
 def as_url(words: str) -> str:
     """A URL as it is, a host with a scheme added, or nothing."""
-    if "://" in words:
+    if "://" in words or words.startswith("magnet:?"):
         return words
     scheme = "http" if re.match(r"localhost|[0-9]", words) else "https"
     return f"{scheme}://{words}" if _HOST.fullmatch(words) else ""
