@@ -521,3 +521,23 @@ def test_an_order_stands_beside_what_only_looks_like_a_guard(router, sentence, e
 @pytest.mark.parametrize("sentence", ["I never told you to stop app-01", "je t'ai pas demandé d'arrêter app-10"])
 def test_an_order_that_is_denied_is_none(rack, sentence):
     assert_no_call(rack, sentence)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "said"),
+    [
+        ("put the tv on standby, same for the amplifier", ["put the tv on standby", "put the amplifier on standby"]),
+        ("the office at 30% and the amplifier at 42", ["the office at 30%", "the amplifier at 42"]),
+    ],
+)
+def test_a_later_clause_takes_the_state_but_not_another_devices_unit(demo, sentence, said):
+    assert [part.text for part in clauses(demo.index.reader.read(sentence), demo.index.reader.lexicon)] == said
+
+
+def test_in_that_order_is_no_further_order(demo):
+    stops = (call("stop_vm", vm=name) for name in ("web-02", "sandbox"))
+    assert_calls(demo, "stop web-02 and sandbox, in that order", *stops)
+
+
+def test_a_possessive_said_after_its_owner_and_meant_first_is_asked(demo):
+    assert_no_call(demo, "avant d'éteindre la télé, mets son volume à 20")

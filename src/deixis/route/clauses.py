@@ -55,7 +55,8 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
         text, ordered = reading.said(own), terse or _has_verb(reading, piece)
         if listing and targets.intersection(piece):
             earlier = (other for other, _ in reversed(pieces[:number]) if _head(reading, other, targets))
-            if not _acts(reading, piece, targets) and (head := next(earlier, None)):
+            head, whole_order = None if _acts(reading, piece, targets) else next(earlier, None), ""
+            if head:
                 whole_order = _in_another_room(reading, head, piece, lexicon)
                 text, ordered = whole_order or f"{_head(reading, head, targets)} {text}", True
             if not _tail(reading, piece, targets):
@@ -65,7 +66,15 @@ def clauses(reading: Reading, lexicon: Lexicon, servers: frozenset[str] = frozen
                     if tail := _tail(reading, other, targets):
                         text = f"{text} {tail}"
                         break
-        if percent and not _has_verb(reading, piece) and any(q.at[-1] == piece[-1] and not q.unit for q in numbers):
+            if head and not whole_order and text.endswith(reading.said(own)) and not _tail(reading, piece, targets):
+                text = f"{text} {_state(reading, head, targets)}".rstrip()
+        alike = all(tokens[at].things & lexicon.groups["devices"] <= {"light"} for at in piece)
+        if (
+            percent
+            and alike
+            and not _has_verb(reading, piece)
+            and any(q.at[-1] == piece[-1] and not q.unit for q in numbers)
+        ):
             text += " %"  # "the hall to 30% and the porch to 60"
         found.append(Clause(text, piece, ordered, joined))
     return found
@@ -117,6 +126,12 @@ def _head(reading: Reading, piece: range, targets: set[int]) -> str:
     while at > piece.start and (at - 1 in own or tokens[at - 1].text in reading.language.small["link"]):
         at -= 1
     return reading.said(range(piece.start, at)) if any(t.content or t.actions for t in tokens[piece.start : at]) else ""
+
+
+def _state(reading: Reading, piece: range, targets: set[int]) -> str:
+    """The "off" of "turn A off, and B too", without which B would only be turned."""
+    rest = range(max(targets.intersection(piece)) + 1, piece.stop)
+    return _tail(reading, piece, targets) if any(reading.tokens[at].actions for at in rest) else ""
 
 
 def _tail(reading: Reading, piece: range, targets: set[int]) -> str:

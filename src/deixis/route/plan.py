@@ -10,7 +10,7 @@ from deixis.route.bind.strings import is_prose
 from deixis.route.clauses import MOST, Clause, clauses
 from deixis.route.decide import Decider, Outcome
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Propose, Reason
-from deixis.route.followup import in_context
+from deixis.route.followup import in_context, names_its_object
 from deixis.route.mood import LEAST_NOW, shipped_moods
 from deixis.route.names import WHOLE
 from deixis.route.read import Reading
@@ -124,7 +124,11 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
         remark = not (ordering or (listing and part is parts[0]))
         judge = replace(decider.hasty if remark else decider, of_clauses=True)
         outcome = in_context(judge, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
-        if isinstance(outcome.decision, Propose) and not part.ordered and _is_a_bare_name(clause, outcome.decision):
+        # "Before you switch A off, lower its volume" has not yet come to A.
+        aimless = "before" in reading.cues and not steps and not names_its_object(clause, decider.index)
+        if isinstance(outcome.decision, Propose) and (
+            (aimless and clause.has("possessive")) or (not part.ordered and _is_a_bare_name(clause, outcome.decision))
+        ):
             ranking = outcome.decision.ranking
             asked = AskWhich(text=clause.text, language=clause.language.code, ranking=ranking, candidates=ranking[:1])
             outcome = replace(outcome, decision=asked)
