@@ -541,3 +541,12 @@ def test_in_that_order_is_no_further_order(demo):
 
 def test_a_possessive_said_after_its_owner_and_meant_first_is_asked(demo):
     assert_no_call(demo, "avant d'éteindre la télé, mets son volume à 20")
+
+
+def test_a_prohibition_may_be_far_from_its_verb(rack):
+    assert_no_call(rack, "on no account is app-01 to be stopped")
+
+
+def test_a_report_before_an_order_is_no_step(demo):
+    decision = demo.decide("Noor turned the tv off, turn it back on")
+    assert not isinstance(decision, Propose) or [short(step) for step in decision.steps] == [call("turn_on_tv")]

@@ -233,7 +233,15 @@ def _needs_the_matcher(evidence: Evidence) -> bool:
     left = bool(evidence.unexplained or evidence.dropped)
     if any(slot.key in draft.missing and slot.options and not slot.kinds for slot in draft.entry.slots):
         return True
-    return any(slot.key in draft.missing or (left and slot.key not in draft.values) for slot in _worded(draft))
+    lacking = (slot for slot in _worded(draft) if slot.key not in draft.values)
+    return any(slot.key in draft.missing or left or _is_announced(draft, slot) for slot in lacking)
+
+
+def _is_announced(draft: Draft, slot: Slot) -> bool:
+    """ "The snapshot nightly" gives a name, although "nightly" is a word that goes with snapshots."""
+    tokens = draft.reading.tokens
+    after = (at + 1 for at in draft.anchors(slot) if at + 1 < len(tokens) and at + 1 not in draft.used)
+    return any(tokens[at].content and not draft.explains(tokens[at]) for at in after)
 
 
 def _lacks_only_a_target(evidence: Evidence) -> bool:

@@ -127,7 +127,9 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
         # "Before you switch A off, lower its volume" has not yet come to A.
         aimless = "before" in reading.cues and not steps and not names_its_object(clause, decider.index)
         if isinstance(outcome.decision, Propose) and (
-            (aimless and clause.has("possessive")) or (not part.ordered and _is_a_bare_name(clause, outcome.decision))
+            (aimless and clause.has("possessive"))
+            or (remark and not listing and any(token.verb or token.past for token in clause.tokens))  # it only tells
+            or (not part.ordered and _is_a_bare_name(clause, outcome.decision))
         ):
             ranking = outcome.decision.ranking
             asked = AskWhich(text=clause.text, language=clause.language.code, ranking=ranking, candidates=ranking[:1])
