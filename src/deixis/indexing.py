@@ -94,8 +94,13 @@ def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
 
 def familiarity(tools: Matrix) -> float:
     """The mean likeness of these tools to the nearest that the slim encoder was trained for."""
+    return float((tools @ _slim_tools().T).max(axis=1).mean())
+
+
+@cache
+def _slim_tools() -> Matrix:
     with np.load(FITTED / "matcher-slim.npz") as data:
-        return float((tools @ unit(data["tools"].astype(np.float32)).T).max(axis=1).mean())
+        return unit(data["tools"].astype(np.float32))
 
 
 @cache

@@ -130,14 +130,18 @@ def _head(reading: Reading, piece: range, targets: set[int]) -> str:
 
 def _state(reading: Reading, piece: range, targets: set[int]) -> str:
     """The "off" of "turn A off, and B too", without which B would only be turned."""
-    rest = range(max(targets.intersection(piece)) + 1, piece.stop)
-    return _tail(reading, piece, targets) if any(reading.tokens[at].actions for at in rest) else ""
+    rest = _after_targets(piece, targets)
+    return reading.said(rest) if any(reading.tokens[at].actions for at in rest) else ""
+
+
+def _after_targets(piece: range, targets: set[int]) -> range:
+    own = targets.intersection(piece)
+    return range(max(own) + 1, piece.stop) if own else range(0)
 
 
 def _tail(reading: Reading, piece: range, targets: set[int]) -> str:
     """The value or the direction that follows a piece's last target."""
-    own = targets.intersection(piece)
-    rest = range(max(own) + 1, piece.stop) if own else range(0)
+    rest = _after_targets(piece, targets)
     counted = {at for quantity in reading.quantities for at in quantity.at}
     return (
         reading.said(rest)

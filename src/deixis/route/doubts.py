@@ -1,6 +1,6 @@
 """What turns a call into a question whatever its score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from deixis.route.bind.draft import Draft
 from deixis.route.entries import Entry
@@ -8,6 +8,7 @@ from deixis.route.evidence import Evidence
 from deixis.route.guards import standing
 from deixis.route.lexicon import stem
 from deixis.route.mood import is_no_order, shipped_moods
+from deixis.route.slots import Slot
 from deixis.route.text import fold
 from deixis.table.model import Risk
 
@@ -79,12 +80,12 @@ def _takes_one_of_all(draft: Draft) -> bool:
     reading = draft.reading
     alone = (slot for slot in draft.entry.slots if draft.places.get(slot.key) and not slot.param.is_list)
     kinds = {f"#{kind.name}" for slot in alone for kind in slot.kinds}
-    return any(
-        token.text in reading.language.small["all"] and after not in draft.used and reading.tokens[after].terms & kinds
-        for at, token in enumerate(reading.tokens[:-1] if kinds and not draft.bulk else ())
-        for after in [at + 1 + (reading.word(at + 1) in reading.language.small["determiner"])]
-        if after < len(reading.tokens)
-    )
+    if draft.bulk or not kinds:
+        return False
+    tokens, small = reading.tokens, reading.language.small
+    every = (at for at, token in enumerate(tokens) if token.text in small["all"])
+    nouns = (at + 1 + (reading.word(at + 1) in small["determiner"]) for at in every)
+    return any(at < len(tokens) and at not in draft.used and tokens[at].terms & kinds for at in nouns)
 
 
 def _is_undone(evidence: Evidence) -> bool:
@@ -106,11 +107,16 @@ def _guesses_an_option(draft: Draft) -> bool:
 
 def _drops_an_option(evidence: Evidence, entries: Sequence[Entry]) -> bool:
     """ "The amplifier to phono, volume 40" also names what another tool selects."""
-    reading, server = evidence.draft.reading, evidence.draft.entry.tool.server
+    reading = evidence.draft.reading
     governed = (at for at in range(len(reading.tokens)) if reading.word(at - 1) in reading.language.small["to"])
     said = {reading.word(at) for at in governed if reading.said([at]) in evidence.unexplained}
-    slots = (slot for one in entries if said and one.tool.server == server for slot in one.slots if slot.param.required)
-    return any(fold(str(option.value)) in said for slot in slots for option in slot.options)
+    return bool(said) and any(_slots_selecting(said, evidence.draft.entry, entries))
+
+
+def _slots_selecting(said: set[str], entry: Entry, entries: Sequence[Entry]) -> Iterator[Slot]:
+    """The required slots of a server's tools that have one of these words as an option."""
+    slots = (slot for one in entries if one.tool.server == entry.tool.server for slot in one.slots)
+    return (slot for slot in slots if slot.param.required and any(fold(str(o.value)) in said for o in slot.options))
 
 
 def _is_vouched_for(draft: Draft) -> bool:
@@ -146,11 +152,7 @@ def _asks_for_an_option(draft: Draft, entries: Sequence[Entry]) -> bool:
     if entry.slots or "list" not in entry.actions or reading.verbs & entry.actions or "question" in reading.cues:
         return False
     said = {t.text for t in reading.tokens if t.content and not t.actions and t.terms.isdisjoint(entry.name_terms)}
-    kin = (one for one in entries if one.tool.server == entry.tool.server)
-    slots = (
-        slot for one in kin for slot in one.slots if slot.param.required and entry.name_terms & set().union(*slot.parts)
-    )
-    return any(fold(str(option.value)) in said for slot in slots for option in slot.options)
+    return any(entry.name_terms & part for slot in _slots_selecting(said, entry, entries) for part in slot.parts)
 
 
 def _guesses_an_id(draft: Draft, entries: Sequence[Entry]) -> bool:

@@ -83,7 +83,8 @@ def in_context(decider: Decider, reading: Reading, context: Context, explain: bo
     alone, index = cache(lambda: decider.decide(reading, context, explain)), decider.index  # often not needed
     bare = bool(reading.verbs or reading.hints) and all(t.actions or not t.content for t in reading.tokens)
     says_something = bare or any(token.content for token in reading.tokens)
-    leans = in_plan or bare or (says_something and pronoun(reading) is not None)
+    refers = pronoun(reading) is not None
+    leans = in_plan or bare or (says_something and refers)
     if not context.recent or not leans or names_its_object(reading, index):
         return alone()
     subjects = {subject(call, index, reading) for call in context.recent}
@@ -96,13 +97,13 @@ def in_context(decider: Decider, reading: Reading, context: Context, explain: bo
     again = decider.decide(index.reader.read(with_subject(reading, name), language=reading.language), context, explain)
     decision = replace(again.decision, text=reading.text)
     strange = {reading.said([at]) for at, token in enumerate(reading.tokens) if not token.known}
-    if pronoun(reading) is None and again.best and strange.intersection(again.best.evidence.unexplained):
+    if not refers and again.best and strange.intersection(again.best.evidence.unexplained):
         return alone()  # it has an object of its own
-    if in_plan and pronoun(reading) is not None:
+    if in_plan and refers:
         alone = cache(lambda: decider.hasty.decide(reading, context, explain))
     if (
         isinstance(decision, Propose)
-        and pronoun(reading) is None
+        and not refers
         and isinstance(own := alone().decision, Propose)
         and decision.steps[0].tool == own.steps[0].tool
     ):
