@@ -35,6 +35,9 @@ KILN = Table(
             ),
             tool("empty_shelf", "Empty a shelf.", "force", shelf=text("Shelf name"), force=field("boolean")),
             tool("book_wheel", "Book a potter's wheel.", "params", params=record(member=text("Who it is for"))),
+            tool("list_wheels", "List the potter's wheels.", params=record("format", format=text("Output format"))),
+            tool("ring_bell", "Ring the studio's bell.", params=record() | {"title": "RingInput"}),
+            tool("clay_usage", "Show how much clay was used.", "since", since=text()),
         ),
         server(
             "store",
@@ -63,6 +66,9 @@ def kiln():
         ("show mould 12", call("get_mould", mouldids=["12"])),
         ("show 12 moulds", call("get_mould", limit=12)),
         ("book a wheel for Odile", call("book_wheel", params={"member": "Odile"})),
+        ("list the wheels", call("list_wheels", params={})),
+        ("ring the bell", call("ring_bell", params={})),
+        ("show the clay usage since 4 March 2026", call("clay_usage", since="2026-03-04")),
         ("count the documents in studio.glazes", call("count_documents", database="studio", collection="glazes")),
         (
             "compte les documents de la collection pots dans la base atelier",

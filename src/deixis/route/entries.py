@@ -13,7 +13,7 @@ from deixis.route.text import spaced
 from deixis.route.tokens import Token
 from deixis.table import prose
 from deixis.table.model import Json, Kind, Server, Tool
-from deixis.table.params import parameters
+from deixis.table.params import parameters, wrappers
 
 _DIRECTIONS = ("increase", "decrease")
 
@@ -68,6 +68,10 @@ class Entry:
     def described(self) -> Terms:
         """The terms of its parameters' descriptions."""
         return frozenset().union(*(slot.about for slot in self.slots))
+
+    @cached_property
+    def wrappers(self) -> list[str]:
+        return wrappers(self.tool)
 
     @cached_property
     def by_need(self) -> tuple[Slot, ...]:

@@ -59,9 +59,27 @@ def parameters(tool: Tool) -> list[Param]:
             for field, inner in fields.items():
                 nested = _merged(inner, tool.schema)
                 found.append(_param(field, nested, tool, field in needed, "", name, element is not schema))
-        else:
+        elif not _is_hollow(schema):
             found.append(_param(name, schema, tool, required, notes.get(name, "")))
     return found
+
+
+def _is_hollow(schema: Json) -> bool:
+    """An object that can hold nothing, as a model with no field is declared."""
+    closed = schema.get("additionalProperties", "title" not in schema) is False
+    return closed and schema.get("properties") == {}
+
+
+def wrappers(tool: Tool) -> list[str]:
+    """The required objects that need no field, and are sent even when empty."""
+    root = _merged(tool.schema, tool.schema)
+    declared = {name: _merged(one, tool.schema) for name, one in _mapping(root.get("properties")).items()}
+    return [
+        name
+        for name, one in declared.items()
+        if name in _list(root.get("required")) and "default" not in one
+        if _is_hollow(one) or (one.get("properties") and not one.get("required"))
+    ]
 
 
 def _param(

@@ -106,7 +106,7 @@ class Draft:
     @property
     def args(self) -> Json:
         params = {slot.key: slot.param for slot in self.entry.slots}
-        args: Json = {}
+        args: Json = {name: {} for name in self.entry.wrappers}
         for key, value in self.values.items():
             if (param := params.get(key)) and param.parent:
                 holder = args.setdefault(param.parent, [{}] if param.parent_is_list else {})

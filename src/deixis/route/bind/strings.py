@@ -1,6 +1,7 @@
 """Names and free text, which are always the user's own words."""
 
 import re
+from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +9,13 @@ from numpy.typing import NDArray
 from deixis.route.bind.draft import Draft
 from deixis.route.bind.forms import as_object, as_url
 from deixis.route.bind.wholes import day_at
+from deixis.route.calendar import day_of
 from deixis.route.countries import country_code
 from deixis.route.read import Reading
 from deixis.route.slots import Slot
 from deixis.route.text import fold
+
+_OTHER_DATES = re.compile(r"natural|human|\w\w/\w\w|[a-z]{3}[ ,-]+\d{4}\b(?!-)", re.I)  # in a description
 
 
 def bind_lone_string(draft: Draft) -> None:
@@ -116,6 +120,8 @@ def written(draft: Draft, slot: Slot, places: range) -> str:
     if "day" in slot.roles and not slot.param.is_list and not re.match(r"\d{4}-\d\d-\d\d", value):
         day = day_at(draft, slot, places)
         value = day.isoformat() if day else value if fold(value) in slot.about else ""
+    elif "date" in slot.roles and re.search(r" \d{4}$", value) and not _OTHER_DATES.search(slot.param.description):
+        value = day.isoformat() if (day := day_of(value, reading.language, date.today())) else value
     elif "clock" in slot.roles:
         value = next((one.clock for one in reading.quantities if one.at == places and one.clock), value)
     elif "language" in slot.roles:
