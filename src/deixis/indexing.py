@@ -35,6 +35,8 @@ FAMILIAR = 0.75
 
 def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
     """Tools are read once, so by the whole encoder. Sentences may be read by the `slim` one."""
+    if table.tools:
+        load_encoder(tuned).read_ahead(weights=False)
     lexicon = shipped_lexicon()
     reader = Reader(lexicon, Names(table.inventory, lexicon))
     profiles = {
@@ -54,14 +56,13 @@ def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
         return Index(reader, [], np.zeros((0, 0), np.float32), [], [], lambda examples: [])
     bag, encoder = load_bag(), load_encoder(tuned)
     rough, fine = tool_vectors(found, bag), tool_vectors(found, Remembered(encoder))
-    kin = kinship(found, [(load_atlas(bag), rough), (load_atlas(encoder), fine), (load_atlas(encoder), fine)])
-    inherited = inherited_words(kin, load_atlas(encoder))
     vectors, own = unit(fine.sum(axis=0)), load_encoder()  # the matcher can only read the encoder that it learnt with
     tools = vectors if tuned else unit(tool_vectors(found, Remembered(own)).sum(axis=0))
     slim = slim and familiarity(tools) >= FAMILIAR
     listener, own_listener = load_encoder(tuned, slim), load_encoder(slim=slim)
-    for one in (listener, own_listener):
-        one.ready()
+    listener.read_ahead()
+    kin = kinship(found, [(load_atlas(bag), rough), (load_atlas(encoder), fine), (load_atlas(encoder), fine)])
+    inherited = inherited_words(kin, load_atlas(encoder))
     matcher = Matcher(_head(slim), own_listener, Remembered(own), found, tools, lexicon)
     signals: list[Signal] = [
         Words(found, inherited, lexicon),
@@ -78,6 +79,8 @@ def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
         for text in tool.examples
         if text.strip()
     ]
+    for one in (listener, own_listener):
+        one.ready()
     return Index(
         reader,
         found,

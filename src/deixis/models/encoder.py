@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ SLIM = DELTA.with_name("encoder-slim.npz")
 WIDTH = 384
 _BATCH = 12  # texts of like lengths; more would mostly add padding
 _START, _END, _UNKNOWN = 0, 2, 3
+_tokenizing = threading.Lock()
 
 States = tuple[NDArray[np.float32], list[range]]
 
@@ -46,13 +47,25 @@ def cut(text: str, tokenizer: Any) -> tuple[list[int], list[range]]:
     return token_ids(pieces), [range(0), *places[: LONGEST - 2], range(0)]
 
 
-def _read(folder: Path) -> tuple[Any, Any]:
-    import ctranslate2
+@cache
+def _tokenizer(model: bytes) -> Any:
+    """Slow to build, and the same for all our encoders."""
     import sentencepiece
 
+    return sentencepiece.SentencePieceProcessor(model_proto=model)
+
+
+def _read_tokenizer(folder: Path) -> Any:
+    with _tokenizing:
+        return _tokenizer((folder / TOKENIZER).read_bytes())
+
+
+def _read(folder: Path) -> tuple[Any, Any]:
+    import ctranslate2
+
     try:
-        pieces = sentencepiece.SentencePieceProcessor(model_file=str(folder / TOKENIZER))
-        return pieces, ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
+        model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
+        return _read_tokenizer(folder), model
     except (OSError, RuntimeError, ValueError) as error:
         raise DeixisError(f"the encoder in {folder} is damaged: delete that folder to rebuild it") from error
 
@@ -74,6 +87,10 @@ class Encoder:
         with self._reading:
             if self._model is None:
                 self._pieces, self._model = _read(self._folder)
+
+    def read_ahead(self, weights: bool = True) -> None:
+        """Begin reading it, or only its tokenizer, on another core. `ready` reports what goes wrong."""
+        self._ahead.submit(self.ready if weights else lambda: _read_tokenizer(self._folder))
 
     def start(self, text: str) -> None:
         """Begin on a text whose states will be asked for, on another core, while the caller does something else."""

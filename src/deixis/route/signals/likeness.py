@@ -20,8 +20,8 @@ class Atlas:
 
     def grouped(self, part: int) -> Matrix:
         """A column for each action (0) or object (1), with 1 for its capabilities."""
-        names = np.array([key.split(".")[part] for key in self.keys])
-        return np.asarray(names[:, None] == np.unique(names), np.float32)
+        names = [key.split(".")[part] for key in self.keys]
+        return np.asarray(np.array(names)[:, None] == sorted(set(names)), np.float32)
 
 
 def tool_vectors(entries: Sequence[Entry], embedder: Embedder) -> Matrix:
@@ -34,7 +34,7 @@ def kinship(entries: Sequence[Entry], spaces: Sequence[tuple[Atlas, Matrix]]) ->
     """How near each entry is to each capability, by the encoders and by its action."""
     near = [unit(vectors.sum(axis=0)) @ unit(atlas.said + atlas.declared).T for atlas, vectors in spaces]
     actions = np.array([key.split(".")[0] for key in spaces[0][0].keys])
-    agrees = np.array([np.isin(actions, list(entry.actions)) for entry in entries])
+    agrees = np.array([(actions[:, None] == np.array([*entry.actions], str)).any(axis=1) for entry in entries])
     return np.asarray(np.mean(near, axis=0) + 0.06 * agrees - (actions == "nothing"), np.float32)
 
 
