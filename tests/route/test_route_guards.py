@@ -363,7 +363,7 @@ class TestAsides:
             "don't hesitate to stop web-01",
             "tu pourrais pas arrêter web-01 ?",
             "arrête web-01 si ça ne t'ennuie pas",
-            "we move out tomorrow, stop web-01 now",
+            "we move out tomorrow, delete web-01 now",
             "I've finished so stop web-01",
             "would you mind stopping web-01?",
             "stop web-01, not web-02",

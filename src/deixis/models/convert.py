@@ -69,9 +69,9 @@ def convert(target: Path, delta: Path | None = None, slim: Path | None = None) -
     save_int8(_spec(weights), target, {TOKENIZER: pieces})
 
 
-def factors(delta: Mapping[str, Any]) -> dict[str, Any]:
-    """The two thin matrices of each layer's change, which the file has in whole grains."""
-    return {name: delta[name].astype("f4") * delta[f"{name}.grain"] for name in delta if not name.endswith(".grain")}
+def factors(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """The weights that a file has in whole grains: the moods', or the two thin matrices of each layer's change."""
+    return {name: saved[name].astype("f4") * saved[f"{name}.grain"] for name in saved if not name.endswith(".grain")}
 
 
 def thinned(weights: Mapping[str, Any], slim: Mapping[str, Any]) -> dict[str, Any]:

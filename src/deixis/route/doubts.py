@@ -7,13 +7,14 @@ from deixis.route.entries import Entry
 from deixis.route.evidence import Evidence
 from deixis.route.guards import standing
 from deixis.route.lexicon import stem
-from deixis.route.mood import is_no_order, shipped_moods
+from deixis.route.mood import heard, is_no_order, moods_of
 from deixis.route.slots import Slot
 from deixis.route.text import fold
 from deixis.table.model import Risk
 
 _VOUCHED = 4.0  # in log-odds
 _SURE_OPTION = 0.8
+_MERE_REMARK = 0.9
 
 
 def doubt(
@@ -44,7 +45,8 @@ def doubt(
         return (
             _orders_a_change(draft, habits)
             or (risk == Risk.READ and bool(standing(draft, "howto", habits)))
-            or (bool(standing(draft, "later", habits)) and not habits and shipped_moods().of(reading)["later"] > 0.9)
+            or (bool(standing(draft, "later", habits)) and not habits and heard(reading).moods["later"] > 0.9)
+            or (not (habits or claimed) and moods_of(draft)["remark"] > _MERE_REMARK)
             or _asks_for_an_option(draft, entries)
         )
     if _may_only_tell(draft, risk):
@@ -71,7 +73,7 @@ def doubt(
         or _names_no_action(draft, entries)
         or (not vouched and _acts_on_another(evidence))
         or _guesses_an_id(draft, entries)
-        or (not (habits or claimed) and is_no_order(draft, clause))
+        or (not (habits or claimed) and is_no_order(evidence, clause))
     )
 
 

@@ -1,26 +1,34 @@
-"""What a sentence does: ask for one thing now, or only look like it. A small convolutional network on its words.
-
-It can only turn a call into a question. The cue patterns, which can say why they refuse, come first.
+"""What a sentence does: ask for one thing now, or only look like it; and which of its words are beside the order.
+A small convolutional network on its words.
 """
 
 from collections.abc import Container, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from deixis.models.convert import factors
 from deixis.packs.load import FITTED
 from deixis.route.bind.draft import Draft
+from deixis.route.evidence import Evidence
 from deixis.route.read import Reading
 from deixis.route.signals import Matrix, softmax
 
 MOODS = ("now", "several", "never", "later", "remark", "ask", "except")
 LEAST_NOW = 0.35  # the probability of "now" that a change needs
-REACHES = (1, 2, 4)  # of each layer: how far to each side it looks
+REACHES = (1, 2, 4, 8)  # of each layer: how far to each side it looks
 
 
-def traits(reading: Reading, values: Container[int] = ()) -> list[list[str]]:
-    """What is known of each word. A name, a number, or a run of `values`, whose words must not count, is one."""
+class Heard(NamedTuple):
+    moods: dict[str, float]
+    asides: list[float]  # for each token, the probability that it is beside the order
+
+
+def traits(reading: Reading, values: Container[int] = ()) -> tuple[list[list[str]], list[int]]:
+    """What is known of each word, and the word of each token. A name, a number, or a run of `values`, whose words must
+    not count, is one.
+    """
     tokens = reading.tokens
     kinds = {at: f"N{quantity.unit}" for quantity in reading.quantities for at in quantity.at}
     kinds |= {at: "C" for one in reading.quantities if one.clock for at in one.at}
@@ -29,8 +37,11 @@ def traits(reading: Reading, values: Container[int] = ()) -> list[list[str]]:
     kinds |= {at: "W" for at in range(len(tokens)) if at in values}
     cued = [(name, place) for name, places in reading.cues.items() for place in places]
     rows, verbs, paused = [["^", f"^{reading.language.code}"]], 0, False
+    words = []
     for at, token in enumerate(tokens):
-        if at in kinds and kinds.get(at - 1) == kinds[at]:
+        goes_on = at in kinds and kinds.get(at - 1) == kinds[at]
+        words.append(len(rows) - goes_on)
+        if goes_on:
             continue
         if at in kinds:
             row = [kinds[at][0], kinds[at]]
@@ -44,7 +55,7 @@ def traits(reading: Reading, values: Container[int] = ()) -> list[list[str]]:
         if at not in values:
             row += [f"@{name}" for name, place in cued if at in place]
         rows.append([*row, f"after {min(verbs, 2)} {paused}"])
-    return [*rows, ["$"]]
+    return [*rows, ["$"]], words
 
 
 class Moods:
@@ -61,35 +72,67 @@ class Moods:
 
     def mixed(self, rows: Any, real: Any = 1) -> Any:
         for reach in REACHES:
-            seen = self.shifted(rows, reach) @ self.weights[f"{reach}"] + self.weights[f"{reach}.bias"]
+            seen = self.linear(f"{reach}", self.shifted(rows, reach))
             rows = (rows + seen.clip(0)) * real
         return rows
 
-    def scores(self, peaks: Any) -> Any:
-        return peaks @ self.weights["moods"] + self.weights["moods.bias"]
+    def linear(self, name: str, rows: Any) -> Any:
+        return rows @ self.weights[name] + self.weights[f"{name}.bias"]
 
-    def of(self, reading: Reading, values: Container[int] = ()) -> dict[str, float]:
-        known = [[self.vocabulary.get(trait, 0) for trait in row] for row in traits(reading, values)]
+    def asides(self, rows: Any, peaks: Any) -> Any:
+        """The log-odds for each word, which depend on what the others are."""
+        return self.linear("aside", (self.linear("word", rows) + self.linear("whole", peaks)).clip(0))[..., 0]
+
+    def hear(self, reading: Reading, values: Container[int] = ()) -> Heard:
+        said, words = traits(reading, values)
+        known = [[self.vocabulary.get(trait, 0) for trait in row] for row in said]
         starts = np.cumsum([0, *map(len, known[:-1])])
-        rows: Matrix = np.add.reduceat(self.weights["traits"][[at for row in known for at in row]], starts)
-        return dict(zip(MOODS, softmax(self.scores(self.mixed(rows).max(axis=0))).tolist(), strict=True))
+        rows: Matrix = self.mixed(np.add.reduceat(self.weights["traits"][[at for row in known for at in row]], starts))
+        peaks = rows.max(axis=0)
+        moods = dict(zip(MOODS, softmax(self.linear("moods", peaks)).tolist(), strict=True))
+        return Heard(moods, (0.5 + 0.5 * np.tanh(self.asides(rows, peaks)[words] / 2)).tolist())
 
 
 @cache
-def shipped_moods() -> Moods:
+def _shipped() -> Moods:
     with np.load(FITTED / "moods.npz") as data:
-        weights = {name: data[name].astype(np.float32) for name in data if name != "vocabulary"}
-        return Moods(weights, {trait: at for at, trait in enumerate(data["vocabulary"].tolist())})
+        saved = dict(data)
+    vocabulary = saved.pop("vocabulary").tobytes().decode().split("\n")
+    return Moods(factors(saved), {trait: at for at, trait in enumerate(vocabulary)})
 
 
-def is_no_order(draft: Draft, clause: bool) -> bool:
-    """Whether the sentence, its free values aside, asks for no change now.
+def heard(reading: Reading, values: frozenset[int] = frozenset()) -> Heard:
+    known: dict[frozenset[int], Heard] = reading.notes.setdefault("heard", {})
+    return known.get(values) or known.setdefault(values, _shipped().hear(reading, values))
+
+
+def moods_of(draft: Draft) -> dict[str, float]:
+    """Those of the sentence, its free values aside."""
+    worded = (slot for slot in draft.entry.slots if slot.param.textual and not (slot.kinds or slot.param.closed))
+    excused = draft.reading.cues.get("negation", ())  # the guards let it stand only in the tool's own name
+    values = frozenset(draft.prose).union(*excused, *(draft.places.get(slot.key, ()) for slot in worded))
+    return heard(draft.reading, values).moods
+
+
+def is_no_order(evidence: Evidence, clause: bool) -> bool:
+    """Whether the sentence asks for no change now.
     A clause of a plan, and the "and" between the values of one call, may look like several orders.
     """
-    worded = {slot.key for slot in draft.entry.slots if slot.param.textual and not (slot.kinds or slot.param.closed)}
-    excused = draft.reading.cues.get("negation", ())  # the guards let it stand only in the tool's own name
-    moods = shipped_moods().of(draft.reading, draft.prose.union(*excused, *(draft.places.get(k, ()) for k in worded)))
+    draft, moods = evidence.draft, moods_of(evidence.draft)
     given = [value for key, value in draft.values.items() if key in draft.places and not isinstance(value, bool)]
     several = clause or len(given) > 2 or any(isinstance(value, list) for value in draft.values.values())
-    honoured = "exception" in draft.reading.cues  # or the guards would have refused it
-    return moods["now"] + several * moods["several"] + honoured * moods["except"] < LEAST_NOW
+    # An exception needs something to be taken from; one that the cues see is honoured, or the guards have refused it.
+    honoured = "exception" in draft.reading.cues or not _is_collective(draft)
+    # The number of "switch it on at 20%" is no time, when the call takes it and no word is left to tell of one.
+    timeless = not evidence.unexplained and any(q.unit == "percent" for q in draft.reading.quantities)
+    excused = several * moods["several"] + honoured * moods["except"] + timeless * moods["later"]
+    return moods["now"] + excused < LEAST_NOW
+
+
+def _is_collective(draft: Draft) -> bool:
+    """Whether the sentence speaks of "all", of a room, or of several things."""
+    reading = draft.reading
+    plural = any(token.things and token.text.endswith("s") for token in reading.tokens)
+    return (
+        draft.bulk or plural or "#all" in reading.terms or any(t.things & draft.lexicon.rooms for t in reading.tokens)
+    )

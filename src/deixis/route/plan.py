@@ -11,7 +11,7 @@ from deixis.route.clauses import MOST, Clause, clauses
 from deixis.route.decide import Decider, Outcome
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Propose, Reason
 from deixis.route.followup import in_context, names_its_object
-from deixis.route.mood import LEAST_NOW, shipped_moods
+from deixis.route.mood import LEAST_NOW, heard
 from deixis.route.names import WHOLE
 from deixis.route.read import Reading
 from deixis.route.remarks import order_among_remarks
@@ -31,15 +31,17 @@ class _Part(NamedTuple):
 
 def decide_sentence(decider: Decider, reading: Reading, context: Context, explain: bool) -> Decision:
     decide = partial(_as_meant, decider, context=context, explain=explain)
-    return repaired(decider, reading, context, decide) or decide(reading)
+    return (
+        repaired(decider, reading, context, decide)
+        or order_among_remarks(decider, reading, partial(decide, context=replace(context, recent=())))
+        or decide(reading)
+    )
 
 
 def _as_meant(decider: Decider, reading: Reading, context: Context, explain: bool) -> Decision:
     reading = restated(reading, decider.index)
     parts = clauses(reading, decider.index.reader.lexicon, decider.index.brands)
-    decision = order_among_remarks(decider, reading, parts, context, explain) or _decide(
-        decider, reading, parts, context, explain
-    )
+    decision = _decide(decider, reading, parts, context, explain)
     if not (parts and isinstance(decision, Propose) and len(decision.steps) > 1):
         return decision
     unsound = _is_no_plan(decision, reading) or _loses_a_value(decision, parts, reading)
@@ -59,7 +61,7 @@ def _loses_a_value(plan: Propose, parts: list[Clause], reading: Reading) -> bool
 
 def _is_no_plan(plan: Propose, reading: Reading) -> bool:
     """Each clause may be an order, and the whole take one back or put it off."""
-    moods = shipped_moods().of(reading)
+    moods = heard(reading).moods
     ordering = moods["now"] + moods["several"] + ("exception" in reading.cues) * moods["except"]  # a profile honours it
     return any(step.risk != Risk.READ for step in plan.steps) and ordering < LEAST_NOW / 3
 

@@ -1,61 +1,119 @@
-"""One order with a reason or some chatter around it: "the neighbours are asleep, so turn the amplifier down"."""
+"""An order with a reason or some chatter around it: "the neighbours are asleep, so turn the amplifier down"."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from deixis.route import followup
-from deixis.route.bind.draft import Draft
 from deixis.route.bind.strings import is_prose
-from deixis.route.clauses import Clause
 from deixis.route.decide import Decider
-from deixis.route.decision import Context, Propose
-from deixis.route.mood import shipped_moods
+from deixis.route.decision import Candidate, Context, Decision, Propose
+from deixis.route.index import Index
+from deixis.route.mood import heard
+from deixis.route.names import WHOLE
+from deixis.route.numbers import Quantity
 from deixis.route.read import Reading
+from deixis.route.slots import Slot
+from deixis.table.model import Risk
 
 _PLAINLY_NOW = 0.9
-_HEDGES = frozenset({"negation", "later", "exception", "contrast", "question", "howto", "correction"})
+_PLAINLY_ASIDE = 0.85  # on average over its words
 
 
-def order_among_remarks(
-    decider: Decider, reading: Reading, parts: list[Clause], context: Context, explain: bool
-) -> Propose | None:
-    """The order's own call, when the other clauses hold nothing that it could take, and do not qualify it."""
-    if not parts or any(part.joined for part in parts) or _HEDGES & reading.cues.keys():
+def order_among_remarks(decider: Decider, reading: Reading, decide: Callable[[Reading], Decision]) -> Propose | None:
+    """The order's own calls, when the other words do not qualify it, and hold nothing that it could take."""
+    if not (core := _order_in(reading)):
         return None
-    ordering = {place[-1] for place in reading.cues.get("order", ())}
-    stating = reading.language.small["stating"]
-    orders = [part for part in parts if ordering.intersection(part.at) and reading.word(part.at.start) not in stating]
-    if len(orders) != 1 or shipped_moods().of(reading)["now"] < _PLAINLY_NOW:
+    index, outside = decider.index, set(range(len(reading.tokens))).difference(core)
+    order = index.reader.read(reading.said(core), language=reading.language)
+    leans = followup.pronoun(order) is not None
+    if not followup.names_its_object(order, index):
+        if not (subject := _only_subject(reading, outside, index)):
+            return None
+        order = index.reader.read(followup.with_subject(order, reading.said(subject)), language=reading.language)
+        outside.difference_update(subject)
+        leans = True
+    if any(not outside.isdisjoint(span.at) for span in reading.spans if span.kind != "code"):
         return None
-    remarks = [part for part in parts if part is not orders[0]]
-    if "pause" not in reading.cues and any(stating.isdisjoint(map(reading.word, part.at)) for part in remarks):
-        return None  # a mere phrase may be a time or a place
-    clause = decider.index.reader.read(orders[0].text, language=reading.language)
-    outside = {at for part in remarks for at in part.at}
+    decision, moods = decide(order), heard(reading).moods
     if (
-        any(not (outside.isdisjoint(one.at) or one.clock) for one in reading.quantities)
-        or any(not outside.isdisjoint(one.at) for one in reading.spans)
-        or followup.pronoun(clause) is not None
-        or not followup.names_its_object(clause, decider.index)
+        not isinstance(decision, Propose)
+        or (len(decision.steps) == 1 and moods["now"] < _PLAINLY_NOW)  # one order was taken for an aside
+        or any(_could_take(step, decision, reading, outside, index) for step in decision.steps)
+        or ("later" in reading.cues and any(step.risk == Risk.DESTRUCTIVE for step in decision.steps))
+        or (leans and not _bears_out(decider, reading, decision.steps[0]))
     ):
         return None
-    alone = decider.hasty.decide(clause, context, explain)
-    if not isinstance(alone.decision, Propose) or not alone.best or alone.best.evidence.unexplained:
-        return None
-    return (
-        None if _could_take(alone.best.evidence.draft, reading, outside) else replace(alone.decision, text=reading.text)
+    return replace(decision, text=reading.text)
+
+
+def _bears_out(decider: Decider, reading: Reading, step: Candidate) -> bool:
+    """An "it" may stand for more of the aside than its name, so the whole sentence must favour the same tool."""
+    ranking = decider.hasty.decide(reading, Context()).decision.ranking
+    return not step.unexplained and [one.tool for one in ranking[:1]] == [step.tool]
+
+
+def _order_in(reading: Reading) -> range:
+    """The words between an opening and a closing aside, if there is either."""
+    moods, asides = heard(reading)
+    tokens, subjects = reading.tokens, reading.language.small["subject"]
+    inside = [at for at, token in enumerate(tokens) if asides[at] < 0.5 and token.kind != "mark"]
+    if not inside or moods["now"] + moods["several"] < _PLAINLY_NOW:
+        return range(0)
+    start, stop = inside[0], inside[-1] + 1
+
+    def is_aside(places: range) -> bool:
+        words = [asides[at] for at in places if tokens[at].kind != "mark"]
+        first = next((at for at in places if tokens[at].kind != "mark"), -1)
+        timing = any(place.start == first for place in reading.cues.get("later", ()))  # "if…", "tomorrow…"
+        return len(words) > 1 and sum(words) >= _PLAINLY_ASIDE * len(words) and not timing
+
+    wholes = [one.at for one in (*reading.mentions, *reading.quantities, *reading.spans)]
+    cuts = set(range(len(tokens) + 1)) - {at for places in wholes for at in range(places[0] + 1, places[-1] + 1)}
+    if start and tokens[start - 1].kind != "mark" and {reading.word(start - 1), reading.word(start)} & subjects:
+        return range(0)  # "last time you set it to 30" is one clause
+    core = range(
+        start if start in cuts and is_aside(range(start)) else 0,
+        stop if stop in cuts and is_aside(range(stop, len(tokens))) else len(tokens),
     )
+    return core if len(core) < len(tokens) else range(0)
 
 
-def _could_take(draft: Draft, reading: Reading, places: set[int]) -> bool:
+def _only_subject(reading: Reading, places: set[int], index: Index) -> list[int]:
+    """The one thing that these words name, which the "it" of the order stands for."""
+    devices = index.reader.lexicon.groups["devices"]
+    named = {at for mention in reading.mentions if mention.quality >= WHOLE for at in mention.at}
+    named |= {
+        at for at, t in enumerate(reading.tokens) if (t.things & devices or t.stem in index.brands) and not t.verb
+    }
+    if not (own := sorted(named & places)):
+        return []
+    subject = list(range(own[0], own[-1] + 1))
+    return subject if all(at in named or reading.word(at) in reading.language.small["link"] for at in subject) else []
+
+
+def _could_take(step: Candidate, plan: Propose, reading: Reading, places: set[int], index: Index) -> bool:
     """Whether these words of the sentence may be, or go on with, one of the call's values."""
-    slots, spare = draft.entry.slots, draft.open_slots()
-    kinds = {kind.name for slot in (slots if draft.bulk else spare) for kind in slot.kinds}  # or be spared
+    entry = index.entry_of(step.tool, step.args)
+    spare = [slot for slot in entry.slots if slot.key not in step.args]
+    bulk = sum(one.tool == step.tool for one in plan.steps) > 1  # one that they name may have to be spared
+    kinds = {kind.name for slot in (entry.slots if bulk else spare) for kind in slot.kinds}
     words = frozenset().union(
         *(s.calling for s in spare), *(part for s in spare for o in s.options for part in o.parts)
     )
+    numbers = [one for one in reading.quantities if not places.isdisjoint(one.at)]
     return (
-        any(is_prose(slot) or slot.param.is_list for slot in slots)
-        or (any(one.clock for one in reading.quantities) and any(s.roles & {"clock", "date"} for s in spare))
+        any(is_prose(slot) or slot.param.is_list for slot in entry.slots)
+        or any(_may_count(slot, number) for slot in spare for number in numbers)
         or any(mention.kind in kinds and not places.isdisjoint(mention.at) for mention in reading.mentions)
         or any(reading.tokens[at].terms & words for at in places)
+    )
+
+
+def _may_count(slot: Slot, number: Quantity) -> bool:
+    if number.clock:
+        return bool(slot.roles & {"clock", "date"})
+    return (
+        slot.param.numeric
+        and not slot.kinds
+        and bool(number.unit in ("", "percent") or slot.unit or "duration" in slot.roles)
     )

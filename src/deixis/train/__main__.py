@@ -14,6 +14,7 @@ from deixis.lab.measure import encoding_once
 from deixis.models.encoder import DELTA, load_encoder
 from deixis.packs.load import FITTED
 from deixis.table.model import Table
+from deixis.train.marked import read_moods
 
 
 def write_atlases(folder: Path) -> None:
@@ -63,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     bag.add_argument("--steps", type=int, default=2200)
     moods = steps.add_parser("moods", help="train the network that tells an order from what looks like one")
     moods.add_argument("sets", nargs="+", type=Path, help="labelled sets, and .txt files of sentences by mood")
-    moods.add_argument("--steps", type=int, default=4500)
+    moods.add_argument("--steps", type=int, default=8000)
     moods.add_argument("--into", type=Path, default=FITTED)
     steps.add_parser("atlas", help="encode the packs with both")
     ranker = steps.add_parser("ranker", help="fit the ranker and its calibration")
@@ -119,7 +120,9 @@ def _train(options: argparse.Namespace) -> None:
             raise DeixisError("name at least one .txt file of sentences by mood, as in sets/train/moods")
         others = [path for path in options.sets if path not in files]
         sets = list(read_sets(others, None).values()) if others else []
-        moods.train_moods(files, sets, options.into / "moods.npz", options.steps)
+        moods.train_moods(
+            [said for path in files for said in read_moods(path)], sets, options.into / "moods.npz", options.steps
+        )
     else:
         labelled = drills.Drills(list(read_sets(options.sets, None).values())) if options.sets else None
         encoders.train_bag(FITTED / "bag.npz", options.steps, labelled)

@@ -45,11 +45,7 @@ class Tuned:
         return [weight for weight in self.delta.values() if weight.requires_grad]
 
     def save(self, target: Path) -> None:
-        arrays: dict[str, Any] = {}
-        for name, weight in self.delta.items():
-            grain = weight.detach().abs().max().clamp(min=1e-9) / 127
-            arrays |= {name: (weight.detach() / grain).round().char().numpy(), f"{name}.grain": grain.numpy()}
-        np.savez_compressed(target, **arrays)
+        np.savez_compressed(target, **grained(self.delta))
 
     def weights(self) -> dict[str, Any]:
         """Those of the layers, with the delta that it started from."""
@@ -115,3 +111,12 @@ class Tuned:
 def pooled(states: Any, sizes: list[int]) -> Any:
     owners = torch.repeat_interleave(torch.arange(len(sizes)), torch.tensor(sizes))
     return functional.normalize(torch.zeros(len(sizes), WIDTH).index_add(0, owners, states))
+
+
+def grained(weights: dict[str, Any]) -> dict[str, Any]:
+    """In eight bits, as `convert.factors` reads them."""
+    arrays: dict[str, Any] = {}
+    for name, weight in weights.items():
+        grain = weight.detach().abs().max().clamp(min=1e-9) / 127
+        arrays |= {name: (weight.detach() / grain).round().char().numpy(), f"{name}.grain": grain.numpy()}
+    return arrays
