@@ -198,7 +198,7 @@ def _cues(
     found = language.cues.find(shape)
     cues = {name: [range(starts[r.start], starts[r.stop]) for r in places] for name, places in found.items()}
     aside = {at for place in cues.get("aside", ()) for at in place}
-    for cue, excuse in (("later", "not_later"), ("negation", "remember"), ("question", "howto")):
+    for cue, excuse in (("later", "not_later"), ("negation", "remember"), ("question", "howto"), ("exception", "")):
         excused = {at for place in cues.get(excuse, ()) for at in place}
         cues[cue] = [place for place in cues.get(cue, ()) if excused.isdisjoint(place) and place.start not in aside]
     return {name: places for name, places in cues.items() if places}

@@ -1,4 +1,4 @@
-"""Several orders whose object is said once, in an unusual place, restated so that each clause can find it."""
+"""Orders restated in a plainer form: a suggestion, or several whose object is said once, in an unusual place."""
 
 from deixis.route import followup
 from deixis.route.clauses import targets_of
@@ -7,10 +7,24 @@ from deixis.route.read import Reading
 
 
 def restated(reading: Reading, index: Index) -> Reading:
-    for cue, restate in (("topic", _after_its_verb), ("shared", _after_each_verb), ("before", _in_both_clauses)):
+    forms = {
+        "suggestion": _as_an_order,
+        "topic": _after_its_verb,
+        "shared": _after_each_verb,
+        "before": _in_both_clauses,
+    }
+    for cue, restate in forms.items():
         if (places := reading.cues.get(cue)) and (text := restate(reading, places[0], index)):
             return index.reader.read(text, language=reading.language)
     return reading
+
+
+def _as_an_order(reading: Reading, frame: range, _: Index) -> str:
+    """ "Mind muting it?" is "mute it", and speaks of no state."""
+    verb, language = reading.tokens[frame.stop], reading.language
+    base = next((lemma for lemma in language.lemmas(verb.text)[1:] if lemma in language.verbs), "")
+    supposes = verb.text.endswith(tuple(language.small["suggesting"]))  # « et si tu l'arrêtes ? » asks what follows
+    return base + reading.text[verb.end :].rstrip(" ?") if base and supposes else ""
 
 
 def _names_only(reading: Reading, places: range, index: Index) -> bool:
