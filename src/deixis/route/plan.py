@@ -11,6 +11,7 @@ from deixis.route.clauses import MOST, Clause, clauses
 from deixis.route.decide import Decider, Outcome
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Propose, Reason
 from deixis.route.followup import in_context, names_its_object
+from deixis.route.index import Index
 from deixis.route.mood import LEAST_NOW, heard
 from deixis.route.names import WHOLE
 from deixis.route.read import Reading
@@ -126,11 +127,9 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
         remark = not (ordering or (listing and part is parts[0]))
         judge = replace(decider.hasty if remark else decider, of_clauses=True)
         outcome = in_context(judge, clause, replace(context, recent=recent), explain, in_plan=bool(steps))
-        # "Before you switch A off, lower its volume" has not yet come to A.
-        aimless = "before" in reading.cues and not steps and not names_its_object(clause, decider.index)
         if isinstance(outcome.decision, Propose) and (
-            (aimless and clause.has("possessive"))
-            or (remark and not listing and any(token.verb or token.past for token in clause.tokens))  # it only tells
+            ("before" in reading.cues and not steps and _is_aimless(clause, decider.index))
+            or (remark and not listing and _only_tells(clause))
             or (not part.ordered and _is_a_bare_name(clause, outcome.decision))
         ):
             ranking = outcome.decision.ranking
@@ -139,6 +138,15 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
         if isinstance(outcome.decision, Propose) and (part.ordered or listing):
             steps += tuple(step for step in outcome.decision.steps if step.call not in [one.call for one in steps[-1:]])
         yield _Part(part, clause, outcome, steps)
+
+
+def _is_aimless(clause: Reading, index: Index) -> bool:
+    """ "Before you switch A off, lower its volume" has not yet come to A."""
+    return clause.has("possessive") and not names_its_object(clause, index)
+
+
+def _only_tells(remark: Reading) -> bool:
+    return any(token.verb or token.past for token in remark.tokens)
 
 
 def _may_spare(clause: _Part, parts: list[_Part]) -> bool:

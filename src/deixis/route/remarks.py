@@ -1,6 +1,6 @@
 """An order with a reason or some chatter around it: "the neighbours are asleep, so turn the amplifier down"."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from deixis.route import followup
@@ -67,7 +67,8 @@ def _order_in(reading: Reading) -> range:
         timing = any(place.start == first for place in reading.cues.get("later", ()))  # "if…", "tomorrow…"
         return len(words) > 1 and sum(words) >= _PLAINLY_ASIDE * len(words) and not timing
 
-    wholes = [one.at for one in (*reading.mentions, *reading.quantities, *reading.spans)]
+    wholes: list[Sequence[int]] = [mention.at for mention in reading.mentions]
+    wholes += [*(one.at for one in reading.quantities), *(span.at for span in reading.spans)]
     cuts = set(range(len(tokens) + 1)) - {at for places in wholes for at in range(places[0] + 1, places[-1] + 1)}
     if start and tokens[start - 1].kind != "mark" and {reading.word(start - 1), reading.word(start)} & subjects:
         return range(0)  # "last time you set it to 30" is one clause

@@ -206,7 +206,7 @@ def losses(model: Learner, head: Head, batch: Batch, rng: Random) -> dict[str, A
     scores = torch.full(likeness.shape, _NEVER).index_put(cells, torch.cat([one for one, _ in mixed]))
     scores, right = functional.pad(scores, (0, 1)), torch.cat([accepted, ~asks[:, None]], 1)
     choosing = (scores.logsumexp(1) - scores.masked_fill(~right, _NEVER).logsumexp(1)).sum()
-    declining = scores.masked_fill(right, _NEVER)[asks].logsumexp(1)  # were its tool taken away, none would be right
+    declining = scores.masked_fill(right, _NEVER)[asks, :-1].logsumexp(1)  # without its tool, none would be right
     return {
         "finding": finding / count,
         "choosing": (choosing + 0.3 * functional.softplus(declining).sum()) / count,
