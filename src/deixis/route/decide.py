@@ -12,6 +12,7 @@ from deixis.route.evidence import Evidence
 from deixis.route.index import Index, outline
 from deixis.route.rank import Ranked, Ranker, Ranking
 from deixis.route.read import Reading
+from deixis.route.relief import needs_relief
 from deixis.route.signals import Matrix, Query
 from deixis.route.slots import Slot
 from deixis.table.model import Risk
@@ -21,10 +22,10 @@ _SOME_SIZE = 40  # entries; on smaller tables, "no tool" is left to the encoder
 
 @dataclass(frozen=True)
 class Thresholds:
-    call: tuple[float, ...] = (0.81, 0.81, 0.82, 0.83)  # the sureness that a call needs, by its risk
+    call: tuple[float, ...] = (0.84, 0.84, 0.85, 0.86)  # the sureness that a call needs, by its risk
     least: float = 0.4  # and the probability; two tools that do the same share theirs
-    leeway: float = 0.8  # a call with no free text may be this much more doubtful
-    plain_leeway: float = 1.35  # and one with none to fill, whose words are all explained
+    leeway: float = 1.14  # a call with no free text may be this much more doubtful
+    plain_leeway: float = 1.8  # and one with none to fill, whose words are all explained
     clear: float = 0.55  # the probability at which a tool is taken as meant, and only its arguments asked for
     offer: float = 0.05  # below this, a tool is not worth a question
     early: float = 0.87  # the sureness at which a ranker spares the costlier ones
@@ -53,12 +54,13 @@ class _Work:
 
     def __init__(self, index: Index, reading: Reading, context: Context) -> None:
         self.index, self.context, self._query = index, context, Query(reading)
+        self._binder = index
         self._scored: dict[str, Matrix] = {}
         self._bound: dict[tuple[int, bool], Evidence] = {}
         self._ranked: dict[tuple[Ranker, tuple[int, ...]], Ranking] = {}
 
     def _evidence(self, costly: bool, columns: dict[int, bool]) -> list[Evidence]:
-        index, reading = self.index, self._query.reading
+        index, reading = self._binder, self._query.reading
         wanted = [(column, costly and index.is_worth_matching(near)) for column, near in columns.items()]
         new = [one for one in wanted if one not in self._bound]
         index.compare((index.entries[at] for at, matched in new if matched), reading, self.context)
@@ -70,6 +72,18 @@ class _Work:
             evidence = partial(self._evidence, ranker.costly)
             self._ranked[ranker, among] = ranker.rank(self._query, self._scored, evidence, self.index.likeness, among)
         return self._ranked[ranker, among]
+
+    def prepare(self, cheap: Ranking) -> None:
+        """Start the encoder that suits the likeliest tools, and get ready to bind them."""
+        index, floor = self.index, 0.05 * cheap.candidates[0].probability
+        entries, shares = zip(*((one.evidence.draft.entry, one.probability) for one in cheap.candidates), strict=True)
+        # Examples were read by the usual encoder, and are best compared with its vectors.
+        if index.relief and not any(entry.tool.id in index.habits for entry in entries):
+            familiarity = index.relief.familiarity[list(map(index.column, entries))] @ shares / (sum(shares) or 1)
+            if needs_relief(float(familiarity), index.slim):
+                self._binder, self._query.stand_ins = index.relieved, index.relief.stand_ins
+        likeliest = (entry for entry, share in zip(entries[:2], shares, strict=False) if share >= floor)
+        self._binder.prepare(likeliest, self._query.reading, self.context)
 
 
 @dataclass(frozen=True)
@@ -97,9 +111,7 @@ class Decider:
                 ranking = Ranking([replace(ranking.candidates[0], probability=1.0)], 0.0, 1.0)
             if ranker is self.rankers[-1] or self._is_settled(ranking):
                 break
-            floor = 0.05 * ranking.candidates[0].probability
-            likeliest = [one for one in ranking.candidates[:2] if one.probability >= floor]
-            self.index.prepare((one.evidence.draft.entry for one in likeliest), reading, context)
+            work.prepare(ranking)
         if not taught and (columns := self._better_fits(ranking)):
             ranking = work.rank(ranker, tuple(columns))
         shortlist = tuple(
