@@ -19,6 +19,7 @@ from deixis.route.match.matcher import Matcher
 from deixis.route.names import Names
 from deixis.route.profile import Profile
 from deixis.route.read import Reader
+from deixis.route.relief import FAMILIAR, Relief, by_server, needs_relief
 from deixis.route.signals import Embedder, Matrix, Signal, unit
 from deixis.route.signals.actions import Actions, Values
 from deixis.route.signals.examples import Example, Examples, Lessons
@@ -29,8 +30,6 @@ from deixis.table.model import Server, Table
 
 # Each looks at a server's tool list, and gives a profile if it recognises the product.
 RECOGNISERS: list[Callable[[Server, Table, Lexicon], Profile | None]] = [recognise_home]
-# How near a table's tools must be to those that the slim encoder learnt on. It reads other subjects poorly.
-FAMILIAR = 0.75
 
 
 def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
@@ -58,12 +57,17 @@ def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
     rough, fine = tool_vectors(found, bag), tool_vectors(found, Remembered(encoder))
     vectors, own = unit(fine.sum(axis=0)), load_encoder()  # the matcher can only read the encoder that it learnt with
     tools = vectors if tuned else unit(tool_vectors(found, Remembered(own)).sum(axis=0))
-    slim = slim and familiarity(tools) >= FAMILIAR
+    familiarity = by_server(found, (tools @ _slim_tools().T).max(axis=1))
+    either, slim = slim and tuned, slim and float(familiarity.mean()) >= FAMILIAR
     listener, own_listener = load_encoder(tuned, slim), load_encoder(slim=slim)
     listener.read_ahead()
     kin = kinship(found, [(load_atlas(bag), rough), (load_atlas(encoder), fine), (load_atlas(encoder), fine)])
     inherited = inherited_words(kin, load_atlas(encoder))
     matcher = Matcher(_head(slim), own_listener, Remembered(own), found, tools, lexicon)
+    relief = None
+    if either and any(needs_relief(one, slim) for one in familiarity.tolist()):
+        other = load_encoder(slim=not slim)  # its weights are read when a sentence first needs them
+        relief = Relief({listener.fingerprint: other}, matcher.using(_head(not slim), other), familiarity)
     signals: list[Signal] = [
         Words(found, inherited, lexicon),
         Actions(found, lexicon),
@@ -92,12 +96,8 @@ def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
         profiles,
         matcher,
         slim,
+        relief,
     )
-
-
-def familiarity(tools: Matrix) -> float:
-    """The mean likeness of these tools to the nearest that the slim encoder was trained for."""
-    return float((tools @ _slim_tools().T).max(axis=1).mean())
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from deixis.route.bind import bind, suits_the_matcher, with_targets
@@ -12,6 +12,7 @@ from deixis.route.entries import Entry
 from deixis.route.evidence import Evidence, weigh
 from deixis.route.profile import Profile
 from deixis.route.read import Reader, Reading
+from deixis.route.relief import Relief
 from deixis.route.risk import risk_of
 from deixis.route.signals import Matrix, Signal
 from deixis.route.signals.examples import Example
@@ -44,6 +45,13 @@ class Index:
     profiles: dict[str, Profile] = field(default_factory=dict)  # by server
     matcher: Filler | None = None
     slim: bool = False  # its sentences are read by the slim encoder, which is cheap, and seldom changes a wide lead
+    relief: Relief | None = None
+
+    @cached_property
+    def relieved(self) -> "Index":
+        """As it binds the sentences that the other encoder reads."""
+        matcher = self.relief.matcher if self.relief and self.matcher else None
+        return replace(self, matcher=matcher, slim=not self.slim, relief=None)
 
     @cached_property
     def signals(self) -> list[Signal]:

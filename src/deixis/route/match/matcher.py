@@ -1,6 +1,7 @@
 """The matcher on one table."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Protocol
@@ -56,9 +57,7 @@ class Matcher:
         lexicon: Lexicon,
     ) -> None:  # fmt: skip
         """`tools` has a vector for each entry; `texts` encodes those of their slots and options."""
-        self._head, self._encoder = head, encoder
-        padding = np.repeat(np.array([[-1e4, 0]], np.float32), LAYERS * HEADS, axis=1)  # which nothing attends to
-        self._relations = np.concatenate([head.weights["relations"], padding])
+        self._use(head, encoder)
         layouts = [layout_of(entry, lexicon) for entry in entries]
         rows = {text: at for at, text in enumerate(dict.fromkeys(text for one in layouts for text in one.texts))}
         self._vectors = texts.encode(list(rows)) if rows else tools[:0]
@@ -66,7 +65,19 @@ class Matcher:
             id(entry): (layout, tool[None], np.array([rows[text] for text in layout.texts], np.intp))
             for entry, layout, tool in zip(entries, layouts, tools, strict=True)
         }
+
+    def _use(self, head: Head, encoder: PieceEncoder) -> None:
+        self._head, self._encoder = head, encoder
+        padding = np.repeat(np.array([[-1e4, 0]], np.float32), LAYERS * HEADS, axis=1)  # which nothing attends to
+        self._relations = np.concatenate([head.weights["relations"], padding])
         self._texts = lru_cache(maxsize=256)(self._texts_of)
+        self._note = f"encoded {id(head)}"  # where a reading keeps its vectors
+
+    def using(self, head: Head, encoder: PieceEncoder) -> "Matcher":
+        """Another on the same table."""
+        other = copy(self)
+        other._use(head, encoder)
+        return other
 
     def _texts_of(self, entry: int) -> tuple[Matrix, Matrix, Matrix, Matrix]:
         """The vectors of an entry's texts, and what they add to the nodes of its slots, its choices and its words."""
@@ -81,14 +92,14 @@ class Matcher:
         )
 
     def expect(self, reading: Reading) -> None:
-        if "encoded" not in reading.notes:
+        if self._note not in reading.notes:
             self._encoder.start(reading.plain)
 
     def prepare(self, draft: Draft) -> None:
         self._candidate(draft)
 
     def _candidate(self, draft: Draft) -> _Candidate:
-        key = f"candidate {id(draft.entry)}"
+        key = f"candidate {id(self._head)} {id(draft.entry)}"
         found: _Candidate | None = draft.reading.notes.get(key)
         if found and found.given == (draft.values, draft.missing, draft.used, draft.context):
             return found
@@ -106,11 +117,11 @@ class Matcher:
 
     def _encoded(self, reading: Reading) -> tuple[Matrix, Matrix, Matrix]:
         """The sentence's vector, its tokens', and what those add to their nodes."""
-        if "encoded" not in reading.notes:
+        if self._note not in reading.notes:
             states, pieces = self._encoder.states(reading.plain)
             tokens = unit(pooling(reading, pieces) @ states)
-            reading.notes["encoded"] = unit(states.sum(axis=0))[None], tokens, self._head.heard("token", tokens)
-        encoded: tuple[Matrix, Matrix, Matrix] = reading.notes["encoded"]
+            reading.notes[self._note] = unit(states.sum(axis=0))[None], tokens, self._head.heard("token", tokens)
+        encoded: tuple[Matrix, Matrix, Matrix] = reading.notes[self._note]
         return encoded
 
     def compare(self, drafts: Sequence[Draft]) -> None:

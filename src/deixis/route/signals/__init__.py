@@ -23,9 +23,11 @@ class Query:
     """A sentence being ranked. It is encoded at most once by each encoder."""
 
     reading: Reading
+    stand_ins: dict[str, Embedder] = field(default_factory=dict)  # by the fingerprint of the encoder replaced
     _vectors: dict[str, Matrix] = field(default_factory=dict)
 
     def vector(self, embedder: Embedder) -> Matrix:
+        embedder = self.stand_ins.get(embedder.fingerprint, embedder)
         if embedder.fingerprint not in self._vectors:
             self._vectors[embedder.fingerprint] = embedder.encode([self.reading.plain])[0]
         return self._vectors[embedder.fingerprint]
