@@ -368,6 +368,14 @@ class TestAsides:
             "would you mind stopping web-01?",
             "stop web-01, not web-02",
             "n'oublie surtout pas d'arrêter web-01",
+            "stop web-01 and nothing more",
+            "stop web-01, but leave everything else running",
+            "arrête web-01 et ne touche à rien d'autre",
+            "arrête web-01, au cas où",
+            "whenever you have a minute, stop web-01",
+            "be a pal and stop web-01",
+            "stop web-01 and call it a day",
+            "it would be nice if you stopped web-01",
         ],
     )
     def test_the_order_runs(self, demo, sentence):
@@ -386,10 +394,31 @@ class TestAsides:
             "je te défends d'arrêter web-01",
             "turn off the lights, not the kitchen",
             "arrête web-01 en fin de soirée",
+            "arrête web-01 dans une bonne heure",
+            "hands off the office light",
+            "never mind stopping web-01",
+            "à l'époque, on mettait l'ampli à 30",
+            "switch on the kitchen and the office downstairs, not the bedroom",
         ],
     )
     def test_the_guards_still_hold(self, demo, sentence):
         assert_no_call(demo, sentence)
+
+    def test_a_room_is_no_part_of_another(self, demo):
+        assert_calls(demo, "switch on the office, not the kitchen", call("turn_on_light", light="office"))
+
+    def test_a_wish_is_no_question(self, demo):
+        assert_calls(
+            demo, "est-ce qu'il serait possible d'avoir l'ampli à 30 ?", call("set_amplifier_volume", volume=30)
+        )
+
+    @pytest.mark.parametrize("sentence", ["clone app-01 and name it lab-7", "clone app-01, puis appelle-la lab-7"])
+    def test_a_name_given_afterwards_is_no_second_order(self, rack, sentence):
+        assert_calls(rack, sentence, call("clone_vm", name="app-01", new_name="lab-7"))
+
+    def test_it_is_the_device_after_its_input(self, demo):
+        steps = call("select_amplifier_input", input="radio"), call("set_amplifier_volume", volume=35)
+        assert_calls(demo, "switch the amplifier to radio and set it to 35", *steps)
 
     def test_two_terse_orders_are_a_plan(self, demo):
         steps = call("turn_off_light", light="office"), call("turn_on_light", light="kitchen")

@@ -11,6 +11,7 @@ import numpy as np
 
 from deixis.errors import DeixisError
 from deixis.models.pieces import trimmed
+from deixis.packs.grains import factors
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"  # the delta only fits these weights
@@ -67,11 +68,6 @@ def convert(target: Path, delta: Path | None = None, slim: Path | None = None) -
     rows = [0, *(number + 1 for number in kept)]  # the model's ids are the tokenizer's plus one
     weights["embeddings.word_embeddings.weight"] = weights["embeddings.word_embeddings.weight"][rows]
     save_int8(_spec(weights), target, {TOKENIZER: pieces})
-
-
-def factors(saved: Mapping[str, Any]) -> dict[str, Any]:
-    """The weights that a file has in whole grains: the moods', or the two thin matrices of each layer's change."""
-    return {name: saved[name].astype("f4") * saved[f"{name}.grain"] for name in saved if not name.endswith(".grain")}
 
 
 def thinned(weights: Mapping[str, Any], slim: Mapping[str, Any]) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def subject(call: Call, index: Index, reading: Reading) -> str | None:
             if str(item.value) == str(value):
                 return item.names[0]
     for slot, value in given:
-        about_it = any(part & entry.name_terms for part in slot.parts)
+        about_it = any(part & entry.name_terms for part in slot.parts) and "#input" not in entry.name_terms
         if slot.param.required and slot.options and about_it and slot.key not in entry.preset:
             return f"{' '.join(slot.words)} {value}"
         if (

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from deixis.models.convert import factors
+from deixis.packs.grains import factors
 from deixis.packs.load import FITTED
 from deixis.route.bind.draft import Draft
 from deixis.route.evidence import Evidence
@@ -122,11 +122,19 @@ def is_no_order(evidence: Evidence, clause: bool) -> bool:
     given = [value for key, value in draft.values.items() if key in draft.places and not isinstance(value, bool)]
     several = clause or len(given) > 2 or any(isinstance(value, list) for value in draft.values.values())
     # An exception needs something to be taken from; one that the cues see is honoured, or the guards have refused it.
-    honoured = "exception" in draft.reading.cues or not _is_collective(draft)
+    honoured = "exception" in draft.reading.cues or not _is_collective(draft) or _counts_what_stays(evidence)
     # The number of "switch it on at 20%" is no time, when the call takes it and no word is left to tell of one.
-    timeless = not evidence.unexplained and any(q.unit == "percent" for q in draft.reading.quantities)
+    switching = {draft.reading.said([at]) for at, t in enumerate(draft.reading.tokens) if "turn_on" in t.actions}
+    timeless = switching.issuperset(evidence.unexplained) and any(q.unit == "percent" for q in draft.reading.quantities)
     excused = several * moods["several"] + honoured * moods["except"] + timeless * moods["later"]
     return moods["now"] + excused < LEAST_NOW
+
+
+def _counts_what_stays(evidence: Evidence) -> bool:
+    """ "Prune the backups, keeping 5" gives its exception to the tool."""
+    draft = evidence.draft
+    counts = (slot for slot in draft.entry.slots if slot.param.numeric and slot.key in draft.places)
+    return not evidence.unexplained and any(draft.lexicon.roles["sparing"].intersection(slot.words) for slot in counts)
 
 
 def _is_collective(draft: Draft) -> bool:

@@ -122,7 +122,7 @@ class Reader:
         self, tokens: list[Token], mentions: list[Mention], cues: dict[str, list[range]], level: bool
     ) -> set[int]:
         """The words that must not count: an aside that names nothing, a former level, and the Y of "X, not Y".
-        When rooms or "all" are spoken of, Y may be a part of X, so it is an exception.
+        When a room or "all" is spoken of, Y may be a part of X, so it is an exception, unless both are rooms.
         """
         named = {at for mention in mentions if mention.quality >= WHOLE for at in mention.at}
         things = self.lexicon.groups["devices"] | self.lexicon.groups["everyday"] | self.lexicon.rooms
@@ -139,9 +139,12 @@ class Reader:
         for place in cues.pop("contrast", ()):
             before = tokens[place.start - 1]  # for "not Y, X", the last word
             several = things - self.lexicon.groups["devices"] | {"light", "vm", "container"}
-            proper = before.content and not before.verb and not before.things & several
-            whole = any(token.things & self.lexicon.rooms or "#all" in token.terms for token in tokens)
-            cues.setdefault("contrast" if proper and not whole else "exception", []).append(place)
+            opaque = any(mention.opaque and place.start - 1 in mention.at for mention in mentions)
+            proper = opaque or (before.content and not before.verb and not before.things & several)
+            rooms = self.lexicon.rooms
+            apart = all(one.things & rooms - self.lexicon.groups["areas"] for one in (before, tokens[place[-1]]))
+            whole = any((token.things & rooms and not apart) or "#all" in token.terms for token in tokens)
+            cues.setdefault("contrast" if (proper or apart) and not whole else "exception", []).append(place)
         return {at for place in (*asides, *cues.get("contrast", ())) for at in place}
 
     def _misheard(self, text: str, tokens: list[Token]) -> tuple[str, Language] | None:

@@ -1,4 +1,4 @@
-"""Orders restated in a plainer form: a suggestion, or several whose object is said once, in an unusual place."""
+"""Orders restated in a plainer form: a suggestion, a wish, a late name, or several that share their object."""
 
 from deixis.route import followup
 from deixis.route.clauses import targets_of
@@ -9,6 +9,8 @@ from deixis.route.read import Reading
 def restated(reading: Reading, index: Index) -> Reading:
     forms = {
         "suggestion": _as_an_order,
+        "wish": _as_a_wish,
+        "christening": _with_its_name,
         "topic": _after_its_verb,
         "shared": _after_each_verb,
         "before": _in_both_clauses,
@@ -25,6 +27,22 @@ def _as_an_order(reading: Reading, frame: range, _: Index) -> str:
     base = next((lemma for lemma in language.lemmas(verb.text)[1:] if lemma in language.verbs), "")
     supposes = verb.text.endswith(tuple(language.small["suggesting"]))  # « et si tu l'arrêtes ? » asks what follows
     return base + reading.text[verb.end :].rstrip(" ?") if base and supposes else ""
+
+
+def _as_a_wish(reading: Reading, frame: range, _: Index) -> str:
+    """ "Is it possible to have the radio?" does not ask what is possible."""
+    wished = reading.text[reading.tokens[frame.stop].start :].rstrip(" ?")
+    return f"{reading.language.grammar['words']['wishing']} {wished}"
+
+
+def _with_its_name(reading: Reading, frame: range, index: Index) -> str:
+    """ "Clone A and call it B" is one order. "Delete the list and call it done" is not about a list of that name."""
+    groups, tokens = index.reader.lexicon.groups, reading.tokens[: frame.start]
+    said = frozenset().union(*(token.actions for token in tokens))
+    if not said & groups["making"] or said & (groups["destructive"] | {"stop"}):
+        return ""
+    named = reading.language.grammar["words"]["christened"]
+    return f"{reading.said(range(frame.start))} {named}{reading.text[reading.tokens[frame[-1]].end :]}"
 
 
 def _names_only(reading: Reading, places: range, index: Index) -> bool:

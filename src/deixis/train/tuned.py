@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from deixis.models import convert
 from deixis.models.encoder import WIDTH, cut
+from deixis.packs.grains import factors
 from deixis.train.packed import Packed
 
 RANK, LONGEST = 40, 64
@@ -32,7 +33,7 @@ class Tuned:
         self.delta: dict[str, Any] = {}
         if start:
             with np.load(start) as saved:
-                self.delta = {name: torch.from_numpy(factor) for name, factor in convert.factors(saved).items()}
+                self.delta = {name: torch.from_numpy(factor) for name, factor in factors(saved).items()}
         for layer in range(convert.LAYERS):
             for name in (f"encoder.layer.{layer}.{part}.weight" for part in _LINEARS):
                 rows, columns = self._base[name].shape
@@ -114,7 +115,7 @@ def pooled(states: Any, sizes: list[int]) -> Any:
 
 
 def grained(weights: dict[str, Any]) -> dict[str, Any]:
-    """In eight bits, as `convert.factors` reads them."""
+    """In eight bits, as `factors` reads them."""
     arrays: dict[str, Any] = {}
     for name, weight in weights.items():
         grain = weight.detach().abs().max().clamp(min=1e-9) / 127
