@@ -169,8 +169,10 @@ def _inside_a_name(tokens: list[Token], start: int, end: int) -> bool:
 
 
 def _summed(first: Quantity, second: Quantity, tokens: list[Token], language: Language) -> Quantity | None:
-    """ "Two minutes and fifteen seconds" is one duration."""
+    """ "Two minutes and fifteen seconds" is one duration, and "a third of full power" one level."""
     between = [token.text for token in tokens[first.at.stop : second.at.start]]
+    if first.unit == "percent" and second.vague and second.value == 100 and language.small["link"].issuperset(between):
+        return replace(first, at=range(first.at.start, second.at.stop))
     if (
         first.unit == "minute" and not (second.unit or between) and second.value in (15, 30, 45)
     ):  # « une minute trente »

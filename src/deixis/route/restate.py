@@ -1,4 +1,4 @@
-"""Orders restated in a plainer form: a suggestion, a wish, a late name, or several that share their object."""
+"""Orders restated in a plainer form: a suggestion, a wish, weariness, a late name, or several that share their object."""
 
 from deixis.route import followup
 from deixis.route.clauses import targets_of
@@ -10,6 +10,7 @@ def restated(reading: Reading, index: Index) -> Reading:
     forms = {
         "suggestion": _as_an_order,
         "wish": _as_a_wish,
+        "weary": _as_an_end,
         "christening": _with_its_name,
         "topic": _after_its_verb,
         "shared": _after_each_verb,
@@ -33,6 +34,14 @@ def _as_a_wish(reading: Reading, frame: range, _: Index) -> str:
     """ "Is it possible to have the radio?" does not ask what is possible."""
     wished = reading.text[reading.tokens[frame.stop].start :].rstrip(" ?")
     return f"{reading.language.grammar['words']['wishing']} {wished}"
+
+
+def _as_an_end(reading: Reading, frame: range, _: Index) -> str:
+    """ "Enough of the radio" asks for the reverse of what its one word suggests. An order after it speaks for itself."""
+    rest = reading.tokens[frame.stop :]
+    if any(token.verb for token in rest) or any(token.kind == "mark" for token in rest[:-2]):
+        return ""
+    return f"{reading.language.grammar['words']['ending']} {reading.text[rest[0].start :]}"
 
 
 def _with_its_name(reading: Reading, frame: range, index: Index) -> str:

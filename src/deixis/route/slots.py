@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from deixis.route.lexicon import Lexicon
-from deixis.route.text import spaced
+from deixis.route.text import fold, spaced
 from deixis.route.tokens import Token
 from deixis.table import prose
 from deixis.table.model import Kind, Tool
@@ -74,7 +74,7 @@ def slot_of(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexico
         roles.add("command")
     if param.closed or not param.textual:
         roles -= {"command", "text", "path", "url"}
-    elif param.format in ("uri", "url") or {token.text for token in described[:6]} & lexicon.roles["url"]:
+    elif param.format in ("uri", "url") or _opens_with_url(described, lexicon):
         roles.add("url")
     elif param.format == "email" or (words == ("to",) and "cc" in properties(tool)):
         roles.add("email")
@@ -96,7 +96,7 @@ def slot_of(param: Param, tool: Tool, inventory: Sequence[Kind], lexicon: Lexico
         else ""
     ):
         roles = roles - {"clock"} | _FORMS[form]
-    if param.numeric and said & lexicon.roles["signed"]:
+    if param.numeric and (said | _said_of_its_one_number(tool, param)) & lexicon.roles["signed"]:
         roles.add("signed")
     units = [
         unit
@@ -125,6 +125,21 @@ def _words_of(param: Param, tool: Tool) -> tuple[str, ...]:
         said = re.findall(r"\w+", f"{spaced(tool.name)} {tool.description[:600]} {param.description[:300]}".lower())
         words = list(glued.groups()) if {glued[1], f"{glued[1]}s"} & set(said) else words
     return tuple(words)
+
+
+def _opens_with_url(described: Sequence[Token], lexicon: Lexicon) -> bool:
+    """ "A path under the base URL" is a path; "a path or URL" may be either."""
+    opening = [token.text for token in described[:6]]
+    at = next((at for at, word in enumerate(opening) if word in lexicon.roles["url"]), None)
+    if at is None:
+        return False
+    paths = [place for place, word in enumerate(opening[:at]) if word in lexicon.roles["path"]]
+    return not paths or lexicon.roles["under"].isdisjoint(opening[paths[-1] : at])
+
+
+def _said_of_its_one_number(tool: Tool, param: Param) -> set[str]:
+    """The words of a tool's description, when they can be about no other argument."""
+    return set(re.findall(r"\w+", fold(tool.description[:300]))) if list(properties(tool)) == [param.name] else set()
 
 
 def _handles_paths(tool: Tool, lexicon: Lexicon) -> bool:

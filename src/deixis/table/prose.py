@@ -13,13 +13,14 @@ _RANGE = re.compile(
 )
 _OPTION = r"""['"`]?[\w][\w/+.-]{0,29}['"`]?(?: \([^(),]{1,40}\))?"""
 _CHOICES = re.compile(
-    rf"(?:^|[:(]|(?<= )=(?= )|\b(?:(?:of|be|is|est|vaut|either|parmi|as|like)\b|g\.|ex\.)),?\s?"
+    rf"(?:^|[:(]|(?<= )=(?= )|\b(?:(?:of|be|is|est|vaut|either|parmi|as|like|are|sont)\b|g\.|ex\.)),?\s?"
     rf"({_OPTION}(?:(?:,? (?:or|ou) |, ?| ?\| ?){_OPTION}){{1,60}})"
     r"(?=\s?(?:$|[).(;]|, ?(?:etc|\.\.\.|…)|(?:to|for|pour) ))"
 )
-_OPEN = re.compile(r"\b(?:e\.g|ex|eg|examples?|exemples?|such as|like|etc)\b|\.\.\.|…", re.I)
+_OPEN = re.compile(r"\b(?:e\.g|ex|eg|examples?|exemples?|such as|like|etc|common)\b|\.\.\.|…", re.I)
 _REMARK = re.compile(r"\((?:optional|required|str|string)\b[^()]*\)|^(?:optional|required)[.,] ", re.I)
 _KINDS = frozenset({"hex", "int", "yyyy-mm-dd", "defaults"})  # a list with one of these is of forms, not of values
+_FILLERS = ("etc", "e.g", "ex")
 _LEGEND = re.compile(
     r"(?<![\w.-])(\d{1,4}) ?(?:=|for |pour |: ?(?=[A-Za-z])) ?([^\W\d][\w -]{1,29}?)(?= ?(?:[,;).]|or |ou |$))"
 )
@@ -97,7 +98,9 @@ def choices(text: str, name: str = "") -> tuple[tuple[str, ...], bool]:
     if len(quoted := _distinct(r"\(['\"]([\w-]+)['\"]\)", text)) > 1:
         lists.append(quoted)
     lists = [one for one in lists if (_KINDS | {name.lower()}).isdisjoint(option.lower() for option in one)]
-    options = tuple(option for option in max(lists, key=len, default=[]) if option not in ("etc", "e.g", "ex"))
+    options = tuple(option for option in max(lists, key=len, default=[]) if option not in _FILLERS)
+    if len(lists) > 1 and _OPEN.search(text):  # examples may come in several lists
+        options = tuple(dict.fromkeys(one for part in (options, *lists) for one in part if one not in _FILLERS))
     if not options and len(quoted := _distinct(r"'([a-z][\w-]{0,29})'(?=,)", text)) > 2:
         return tuple(quoted), False  # "'a', 'b', 'c', or a number"
     if not options and len(quoted := _distinct(r"'([a-z][\w-]{0,29})' ?=", text)) > 1:

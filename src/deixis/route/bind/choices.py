@@ -63,7 +63,9 @@ def _bind_key(draft: Draft, slot: Slot) -> bool:
     keys = draft.lexicon.keys
     found = [(at, key) for at, token in enumerate(draft.reading.tokens) for key in sorted(token.things & keys.keys())]
     if len({key for _, key in found}) == 1:
-        draft.give(slot, keys[found[0][1]], (at for at, _ in found))
+        usual, shown = keys[found[0][1]], {str(option.value).lower(): option.value for option in slot.options}
+        own = shown.get(usual.lower()) or shown.get(found[0][1].removeprefix("key_"))  # "Down" for "ArrowDown"
+        draft.give(slot, own or usual, (at for at, _ in found))
     return slot.key in draft.values
 
 
@@ -82,6 +84,8 @@ def _said(reading: Reading) -> list[set[str]]:
                 or not all(reading.tokens[at].known for at in span.at)
             ):
                 said[at] = {f"={joined}"}
+            elif span.kind == "url" and re.search(r"\w/\S", span.value):  # one page is more than its site
+                said[at] = set()
             elif span.kind == "quote":
                 said[at] = {f"={''.join(words(span.value))}"}
     for at in (at for place in reading.cues.get("contrast", ()) for at in place):
