@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from deixis.route import misfits
 from deixis.route.bind.draft import Draft
 from deixis.route.entries import Entry
 from deixis.route.evidence import Evidence
@@ -13,7 +14,6 @@ from deixis.route.text import fold
 from deixis.table.model import Risk
 
 _VOUCHED = 4.0  # in log-odds
-_SURE_OPTION = 0.8
 _MERE_REMARK = 0.9
 
 
@@ -28,8 +28,8 @@ def doubt(
     if (
         draft.unsure
         or evidence.dropped
-        or _drops_a_proper_name(evidence)
-        or _sets_what_is_refused(draft)
+        or misfits.mistakes_a_value(evidence)
+        or _is_a_rider(draft)
         or any(at in draft.used - draft.prose for place in reading.cues.get("contrast", ()) for at in place)
         or standing(draft, "negation", habits)
         or standing(draft, "exception", habits)
@@ -68,11 +68,10 @@ def doubt(
         or (draft.named > 0 and bool(standing(draft, "any_one", habits)))
         or _takes_one_of_all(draft)
         or _is_undone(evidence)
-        or _guesses_an_option(draft)
+        or misfits.guesses_a_value(draft, entries)
         or _drops_an_option(evidence, entries)
         or _names_no_action(draft, entries)
         or (not vouched and _acts_on_another(evidence))
-        or _guesses_an_id(draft, entries)
         or (not (habits or claimed) and is_no_order(evidence, clause))
     )
 
@@ -97,14 +96,12 @@ def _is_undone(evidence: Evidence) -> bool:
     return any(word.startswith(one) and stem(word.removeprefix(one)) in own for word in said for one in prefixes)
 
 
-def _guesses_an_option(draft: Draft) -> bool:
-    """An app that the tool does not list is not the one that it is most like."""
-    tokens = draft.reading.tokens
-    return draft.weakest < _SURE_OPTION and any(
-        all(not tokens[at].known and tokens[at].text[:4] not in fold(str(draft.values[slot.key])) for at in places)
-        for slot in draft.entry.slots
-        if slot.param.closed and slot.key in draft.values and (places := draft.places.get(slot.key))
-    )
+def _is_a_rider(draft: Draft) -> bool:
+    """ "An archive with a check" does not ask for the check alone."""
+    reading, actions = draft.reading, draft.entry.actions
+    said = [at for at, token in enumerate(reading.tokens) if token.actions & actions and at not in draft.used]
+    riding = bool(said) and all(reading.governor(at) in reading.language.small["with"] for at in said)
+    return riding and any(token.actions - draft.lexicon.groups["read"] for token in reading.tokens[: said[0]])
 
 
 def _drops_an_option(evidence: Evidence, entries: Sequence[Entry]) -> bool:
@@ -155,40 +152,6 @@ def _asks_for_an_option(draft: Draft, entries: Sequence[Entry]) -> bool:
         return False
     said = {t.text for t in reading.tokens if t.content and not t.actions and t.terms.isdisjoint(entry.name_terms)}
     return any(entry.name_terms & part for slot in _slots_selecting(said, entry, entries) for part in slot.parts)
-
-
-def _guesses_an_id(draft: Draft, entries: Sequence[Entry]) -> bool:
-    """Whether mere words are sent as the id of a thing whose real names are in the inventory."""
-    for slot in draft.entry.slots:
-        value = draft.values.get(slot.key)
-        worded = isinstance(value, str) and not any(map(str.isdigit, value)) and not slot.kinds
-        if worded and slot.words[1:] == ("id",) and draft.origins[slot.key].source == "sentence":
-            siblings = (other for other in entries if other.tool.server == draft.entry.tool.server)
-            if any(one.kinds and one.words[:1] == slot.words[:1] for other in siblings for one in other.slots):
-                return True
-    return False
-
-
-def _drops_a_proper_name(evidence: Evidence) -> bool:
-    """ "List the labels of Apollo", when the argument that could take Apollo was left empty."""
-    draft = evidence.draft
-    tokens, text = draft.reading.tokens, draft.reading.text
-    return any(slot.param.textual and not slot.param.closed for slot in draft.open_slots()) and any(
-        text[token.start].isupper() and not token.known and draft.reading.said([at]) in evidence.unexplained
-        for at, token in enumerate(tokens)
-        if at and tokens[at - 1].kind != "mark"
-    )
-
-
-def _sets_what_is_refused(draft: Draft) -> bool:
-    """ "The tasks, without the archived ones", when the call would have archived=true."""
-    without = draft.reading.language.small["without"]
-    return any(
-        draft.values.get(slot.key) is True
-        and draft.lexicon.roles["leaving_out"].isdisjoint(slot.words)
-        and any(draft.reading.governor(at) in without for at in draft.anchors(slot))
-        for slot in draft.entry.slots
-    )
 
 
 def _names_no_action(draft: Draft, entries: Sequence[Entry]) -> bool:

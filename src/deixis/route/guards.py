@@ -19,9 +19,19 @@ def standing(draft: Draft, cue: str, habits: frozenset[str]) -> list[range]:
         places = [place for place in places if place.start == 0 or not denied.issuperset(place)]  # "without saving"
     if cue == "howto":  # the "explain" of a tool that explains
         places = [place for place in places if draft.reading.tokens[place[-1]].stem not in draft.entry.name_terms]
+    if cue == "exception":  # "all but the last 5", for a tool that keeps so many
+        places = [place for place in places if not _is_spared(draft, place)]
     if cue == "later":
         return [place for place in places if not _takes_in(draft, place)]
     return [place for place in places if place[-1] not in draft.prose or place[0] not in draft.prose]
+
+
+def _is_spared(draft: Draft, place: range) -> bool:
+    tokens, sparing = draft.reading.tokens, draft.lexicon.roles["sparing"]
+    counts = (slot for slot in draft.entry.slots if slot.param.numeric and sparing.intersection(slot.words))
+    kept = {at for slot in counts for at in draft.places.get(slot.key, ()) if at >= place.stop}
+    rest = (tokens[at] for at in range(place.stop, len(tokens)) if at not in kept and tokens[at].content)
+    return bool(kept) and all("latest" in token.things for token in rest)
 
 
 def _takes_in(draft: Draft, place: range) -> bool:

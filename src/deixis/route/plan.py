@@ -12,12 +12,13 @@ from deixis.route.decide import Decider, Outcome
 from deixis.route.decision import Abstain, AskArgument, AskWhich, Candidate, Context, Decision, Propose, Reason
 from deixis.route.followup import in_context, names_its_object
 from deixis.route.index import Index
-from deixis.route.mood import LEAST_NOW, heard
 from deixis.route.names import WHOLE
 from deixis.route.read import Reading
 from deixis.route.remarks import order_among_remarks
 from deixis.route.repairs import repaired
-from deixis.route.restate import restated
+from deixis.route.restate import restated, trimmed
+from deixis.route.steps import as_one_call, is_unsound, splits_one_call
+from deixis.route.tokens import Token
 from deixis.table.model import Risk
 
 _REFUSALS = (Reason.NEGATION, Reason.LATER, Reason.EXCEPTION, Reason.OUT_OF_RANGE)
@@ -31,6 +32,25 @@ class _Part(NamedTuple):
 
 
 def decide_sentence(decider: Decider, reading: Reading, context: Context, explain: bool) -> Decision:
+    said = trimmed(reading, decider.index)
+    decision = _among_other_words(decider, said, context, explain)
+    if "closing" in reading.cues and said is not reading and _ends_on_a_message(decision, said, decider.index):
+        said = trimmed(reading, decider.index, courtesy=False)
+        decision = _among_other_words(decider, said, context, explain)
+    return decision if said is reading else replace(decision, text=reading.text)
+
+
+def _ends_on_a_message(decision: Decision, reading: Reading, index: Index) -> bool:
+    """Then the "thanks" may be a part of it."""
+    return any(
+        "text" in slot.roles and isinstance(value := one.args.get(slot.key), str) and reading.text.endswith(value)
+        for one in (decision.steps[-1:] if isinstance(decision, Propose) else decision.ranking[:1])
+        for slot in index.entry_of(one.tool, one.args).slots
+        if one.risk != Risk.READ
+    )
+
+
+def _among_other_words(decider: Decider, reading: Reading, context: Context, explain: bool) -> Decision:
     decide = partial(_as_meant, decider, context=context, explain=explain)
     return (
         repaired(decider, reading, context, decide)
@@ -45,26 +65,9 @@ def _as_meant(decider: Decider, reading: Reading, context: Context, explain: boo
     decision = _decide(decider, reading, parts, context, explain)
     if not (parts and isinstance(decision, Propose) and len(decision.steps) > 1):
         return decision
-    unsound = _is_no_plan(decision, reading) or _loses_a_value(decision, parts, reading)
-    return _one_at_a_time(decision, "") if unsound else decision
-
-
-def _share_a_verb(parts: list[Clause], reading: Reading) -> bool:
-    return not any(reading.tokens[at].verb for part in parts[1:] for at in part.at)
-
-
-def _loses_a_value(plan: Propose, parts: list[Clause], reading: Reading) -> bool:
-    """Whether "move A and B to C" would move only B there."""
-    first, last = plan.steps[0], plan.steps[-1]
-    said = [{key for key, origin in one.origins.items() if origin.words} for one in (first, last)]
-    return _share_a_verb(parts, reading) and first.tool == last.tool and first.risk != Risk.READ and said[0] < said[1]
-
-
-def _is_no_plan(plan: Propose, reading: Reading) -> bool:
-    """Each clause may be an order, and the whole take one back or put it off."""
-    moods = heard(reading).moods
-    ordering = moods["now"] + moods["several"] + ("exception" in reading.cues) * moods["except"]  # a profile honours it
-    return any(step.risk != Risk.READ for step in plan.steps) and ordering < LEAST_NOW / 3
+    if one := as_one_call(decision.steps, parts, reading):
+        return replace(decision, steps=(one,))
+    return _one_at_a_time(decision, "") if is_unsound(decision, parts, reading) else decision
 
 
 def _decide(decider: Decider, reading: Reading, parts: list[Clause], context: Context, explain: bool) -> Decision:
@@ -96,7 +99,7 @@ def _decide(decider: Decider, reading: Reading, parts: list[Clause], context: Co
         "language": reading.language.code,
         "ranking": whole.decision.ranking,
     }
-    if len(steps) > 1 and not unclear and _splits_one_call(whole, steps, parts, reading):
+    if len(steps) > 1 and not unclear and splits_one_call(whole, steps, parts, reading):
         return AskWhich(**common, candidates=whole.decision.ranking[:1])
     if len(steps) > 1 and not unclear:
         return Propose(**common, steps=steps)
@@ -130,6 +133,8 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
         if isinstance(outcome.decision, Propose) and (
             ("before" in reading.cues and not steps and _is_aimless(clause, decider.index))
             or (remark and not listing and _only_tells(clause))
+            or _states(clause)
+            or (not (listing or recent) and _is_a_bare_verb(clause))
             or (not part.ordered and _is_a_bare_name(clause, outcome.decision))
         ):
             ranking = outcome.decision.ranking
@@ -143,6 +148,17 @@ def _apart(decider: Decider, reading: Reading, parts: list[Clause], context: Con
 def _is_aimless(clause: Reading, index: Index) -> bool:
     """ "Before you switch A off, lower its volume" has not yet come to A."""
     return clause.has("possessive") and not names_its_object(clause, index)
+
+
+def _states(clause: Reading) -> bool:
+    """In "the fan is off and I want it on", the first clause is no step."""
+    asks = "?" in clause.text or any(place.start == 0 for place in clause.cues.get("question", ()))
+    return clause.has("copula") and not (asks or clause.cues.keys() & {"order", "polite"})
+
+
+def _is_a_bare_verb(clause: Reading) -> bool:
+    """Nor is it in "I want to read, dim the hall"."""
+    return "polite" in clause.cues and [token.verb for token in clause.tokens if token.content] == [True]
 
 
 def _only_tells(remark: Reading) -> bool:
@@ -184,15 +200,6 @@ def _plain_plan(
     return Propose(text=reading.text, language=reading.language.code, ranking=whole.decision.ranking, steps=steps)
 
 
-def _splits_one_call(whole: Outcome, steps: tuple[Candidate, ...], parts: list[Clause], reading: Reading) -> bool:
-    """Whether "group A and B" would create one thing twice."""
-    if not whole.best or not _share_a_verb(parts, reading):
-        return False
-    entry = whole.best.evidence.draft.entry
-    lists = any(slot.param.is_list and slot.param.required for slot in entry.slots)
-    return lists and "create" in entry.actions and all(step.tool == entry.tool.id for step in steps)
-
-
 def _one_at_a_time(whole: Decision, detail: str) -> Abstain:
     return Abstain(
         text=whole.text,
@@ -224,8 +231,13 @@ def _takes_it_all(whole: Outcome, parts: list[Clause]) -> bool:
         return False  # free text must not swallow the next order
     later = [at for part in parts[1:] for at in part.at if tokens[at].content]
     acting = [at for at in parts[0].at if tokens[at].actions]
-    verbs_used = all(at in draft.used for at in later if tokens[at].verb)
+    verbs_used = all(at in draft.used or _is_plural(tokens[at]) for at in later if tokens[at].verb)
     return verbs_used and all(at in draft.used or draft.explains(tokens[at]) for at in (*acting, *later))
+
+
+def _is_plural(token: Token) -> bool:
+    """ "Backups" is no verb."""
+    return bool(token.things) and token.text == f"{token.stem}s"
 
 
 def _lists_targets(draft: Draft) -> bool:

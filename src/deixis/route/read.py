@@ -137,7 +137,8 @@ class Reader:
         if level:
             asides += cues.get("former", ())
         for place in cues.pop("contrast", ()):
-            before = tokens[place.start - 1]  # for "not Y, X", the last word
+            last = next((token for token in reversed(tokens) if token.content), tokens[-1])
+            before = tokens[place.start - 1] if place.start else last  # "not Y, X"
             several = things - self.lexicon.groups["devices"] | {"light", "vm", "container"}
             opaque = any(mention.opaque and place.start - 1 in mention.at for mention in mentions)
             proper = opaque or (before.content and not before.verb and not before.things & several)
@@ -198,6 +199,8 @@ def _cues(
             starts.append(at)
         previous = whole
     starts.append(len(tokens))
+    while shape and shape[-1][1] == ",":  # a last "!" must not hide the end from a pattern
+        del shape[-1], starts[-1]
     found = language.cues.find(shape)
     cues = {name: [range(starts[r.start], starts[r.stop]) for r in places] for name, places in found.items()}
     aside = {at for place in cues.get("aside", ()) for at in place}

@@ -1,9 +1,19 @@
-"""Orders restated in a plainer form: a suggestion, a wish, weariness, a late name, or several that share their object."""
+"""Orders restated in a plainer form: a suggestion, a wish, a complaint, a late name, or two verbs on one object."""
 
 from deixis.route import followup
 from deixis.route.clauses import targets_of
 from deixis.route.index import Index
 from deixis.route.read import Reading
+
+
+def trimmed(reading: Reading, index: Index, courtesy: bool = True) -> Reading:
+    """Without a final full stop, or the courtesy that ends an order, which sway the networks. "ls ." keeps its dot."""
+    tokens, text = reading.tokens, reading.text
+    if courtesy and (closing := reading.cues.get("closing")) and "order" in reading.cues:
+        text = text[: tokens[closing[0].start].start].rstrip() + " ?" * (tokens[-1].text == "?")
+    elif len(tokens) > 1 and tokens[-1].text == "." and tokens[-1].start == tokens[-2].end:
+        text = text[: tokens[-1].start] if tokens[-2].kind != "mark" else text
+    return reading if text == reading.text else index.reader.read(text, language=reading.language)
 
 
 def restated(reading: Reading, index: Index) -> Reading:
@@ -37,7 +47,7 @@ def _as_a_wish(reading: Reading, frame: range, _: Index) -> str:
 
 
 def _as_an_end(reading: Reading, frame: range, _: Index) -> str:
-    """ "Enough of the radio" asks for the reverse of what its one word suggests. An order after it speaks for itself."""
+    """ "Enough of the radio" asks for the reverse of what its one word suggests. An order after it needs no help."""
     rest = reading.tokens[frame.stop :]
     if any(token.verb for token in rest) or any(token.kind == "mark" for token in rest[:-2]):
         return ""

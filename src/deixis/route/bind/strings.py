@@ -74,7 +74,8 @@ def verbatim(reading: Reading, places: range) -> str:
     floor = tokens[places[0] - 1].end if places[0] else 0
     ceiling = tokens[places[-1] + 1].start if places[-1] + 1 < len(tokens) else len(text)
     before = re.search(r"(?<=\s)[^\s'’]*$", text[floor:start])
-    return (before[0] if before else "") + text[start:end] + text[end:ceiling].rstrip(" '’")
+    after = re.sub(r"\s-$", "", text[end:ceiling])  # the sign of the next number
+    return (before[0] if before else "") + text[start:end] + after.rstrip(" '’")
 
 
 def is_ragged(draft: Draft, places: range) -> bool:
@@ -117,6 +118,8 @@ def give_words(draft: Draft, slot: Slot, places: range) -> bool:
 def written(draft: Draft, slot: Slot, places: range) -> str:
     """Some words in the form that a slot needs, or nothing if they cannot be its value."""
     reading, value = draft.reading, verbatim(draft.reading, places)
+    if len(places) > 1 and reading.tokens[places[-1]].kind == "mark" and not is_prose(slot):
+        value = verbatim(reading, places[:-1])
     if "day" in slot.roles and not slot.param.is_list and not re.match(r"\d{4}-\d\d-\d\d", value):
         day = day_at(draft, slot, places)
         value = day.isoformat() if day else value if fold(value) in slot.about else ""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from deixis.route.bind.draft import Draft
+from deixis.route.bind.wholes import series
 from deixis.route.names import EXACT, WHOLE, Mention
 from deixis.route.slots import Slot
 from deixis.table.model import Item
@@ -47,17 +48,25 @@ def bind_targets(draft: Draft) -> None:
 
 
 def _by_number(draft: Draft, slot: Slot) -> None:
-    """ "VM 104" names the item whose value is 104."""
+    """ "VM 104" names the item whose value is 104, and "VMs 104 and 107" two for a list."""
     reading = draft.reading
     nouns = slot.calling | draft.entry.name_terms | {f"#{kind.name}" for kind in slot.kinds}
     for quantity in (quantity for quantity in reading.quantities if not quantity.unit and draft.free(quantity.at)):
         before = reading.tokens[max(quantity.at.start - 1, 0)]
         if (before.terms & nouns and not before.verb) or (quantity.value >= 100 and not quantity.marker):
-            wanted = str(quantity.value).removesuffix(".0")
-            if item := next((item for kind in slot.kinds for item in kind.items if str(item.value) == wanted), None):
-                draft.give(slot, typed(slot, item.value), quantity.at, "inventory", item.names[0])
+            runs = series(draft) if slot.param.is_list else ()
+            places = next((run for run in runs if run.start == quantity.at.start), quantity.at)
+            items = [_numbered(slot, one.value) for one in reading.quantities if one.at.start in places]
+            if len(found := [item for item in items if item]) == len(items):
+                values, names = [typed(slot, item.value) for item in found], ", ".join(i.names[0] for i in found)
+                draft.give(slot, values if slot.param.is_list else values[0], places, "inventory", names)
                 draft.named = EXACT
                 return
+
+
+def _numbered(slot: Slot, number: float) -> Item | None:
+    wanted = str(number).removesuffix(".0")
+    return next((item for kind in slot.kinds for item in kind.items if str(item.value) == wanted), None)
 
 
 def _meant(draft: Draft, mention: Mention) -> bool:
