@@ -97,6 +97,7 @@ def build_index(table: Table, tuned: bool = True, slim: bool = True) -> Index:
         matcher,
         slim,
         relief,
+        frozenset(entry.tool.server for entry, near in zip(found, familiarity, strict=True) if near < FAMILIAR),
     )
 
 

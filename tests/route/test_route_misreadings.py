@@ -1,5 +1,7 @@
 """Sentences whose plainest reading gives the reverse of what they ask, or a value that is nearly right."""
 
+from dataclasses import replace
+
 import pytest
 from route.kit import (
     assert_calls,
@@ -15,8 +17,9 @@ from route.kit import (
     text,
     tool,
 )
+from route.tables import RACK
 
-from deixis.assembly import build_router
+from deixis.assembly import Recipe, _weights, build_router, decider_of
 from deixis.route import misfits
 from deixis.route.bind.draft import Draft
 from deixis.route.clauses import clauses
@@ -146,6 +149,19 @@ def test_a_name_that_is_given_is_never_left_out(theatre):
 def test_what_comes_with_a_thing_is_not_asked_alone(theatre):
     decision = theatre.decide("a new archive with verification")
     assert not isinstance(decision, Propose) or [short(step).tool for step in decision.steps] == ["create_archive"]
+
+
+def test_a_foreign_server_needs_more_sureness():
+    ledger = server("ledger", "Bookkeeping", tool("void_invoice", "Void an invoice.", invoice_id=text()))
+    index = build_router(Table((*RACK.servers, ledger), RACK.inventory)).index
+    assert "ledger" in index.foreign and "vms" not in index.foreign
+    usual = decider_of(Recipe(), _weights, index)
+    wary = replace(usual, thresholds=replace(usual.thresholds, wariness=1.0))
+    called = [
+        [isinstance(one.decide(index.reader.read(said), Context()).decision, Propose) for one in (usual, wary)]
+        for said in ("void the invoice inv-204", "start app-01")
+    ]
+    assert called == [[True, False], [True, True]]
 
 
 def test_examples_may_come_in_several_lists():

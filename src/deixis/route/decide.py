@@ -23,6 +23,7 @@ _SOME_SIZE = 40  # entries; on smaller tables, "no tool" is left to the encoder
 @dataclass(frozen=True)
 class Thresholds:
     call: tuple[float, ...] = (0.84, 0.84, 0.85, 0.86)  # the sureness that a call needs, by its risk
+    wariness: float = 0.3  # the share of the doubt that is not allowed on a foreign server, with no examples
     least: float = 0.4  # and the probability; two tools that do the same share theirs
     leeway: float = 1.14  # a call with no free text may be this much more doubtful
     plain_leeway: float = 1.8  # and one with none to fill, whose words are all explained
@@ -139,7 +140,7 @@ class Decider:
         # Examples explain almost any word, so with them a sentence is never plain.
         plain = not (_worded(draft) or best.evidence.unexplained or draft.entry.tool.id in self.index.habits)
         sure, likely = limits.early_plain if plain else (limits.early, limits.early_tool)
-        if ranking.sureness >= sure:
+        if ranking.sureness >= self._raised(sure, draft):
             return True
         refused = self.refusal(draft, self.index.risk(draft.entry, draft.args))
         if refused and refused[0] != Reason.OUT_OF_RANGE and best.probability >= limits.early_refused:
@@ -180,9 +181,16 @@ class Decider:
         claimed = bool(self._claimed(evidence.draft.reading, evidence.draft.context))
         return doubts.doubt(evidence, risk, habits, self.index.entries, self.of_clauses, claimed)
 
+    def _raised(self, sureness: float, draft: Draft) -> float:
+        """Sureness runs high on servers that are unlike any that the networks learnt from."""
+        tool = draft.entry.tool
+        foreign = tool.server in self.index.foreign and tool.id not in self.index.habits
+        return sureness + foreign * self.thresholds.wariness * max(1 - sureness, 0)
+
     def _needed(self, best: Candidate, evidence: Evidence) -> float:
         """Sureness runs low for a likely tool whose values are all the inventory's, options or numbers."""
-        needed, draft = self.thresholds.call[best.risk], evidence.draft
+        draft = evidence.draft
+        needed = self._raised(self.thresholds.call[best.risk], draft)
         closed = not any(slot.key in draft.values for slot in _worded(draft))
         full = not any(slot.param.textual and not slot.param.closed for slot in draft.open_slots())
         plain = closed and full and not evidence.unexplained and draft.entry.tool.id not in self.index.habits

@@ -46,6 +46,7 @@ class Index:
     matcher: Filler | None = None
     slim: bool = False  # its sentences are read by the slim encoder, which is cheap, and seldom changes a wide lead
     relief: Relief | None = None
+    foreign: frozenset[str] = frozenset()  # the servers on other subjects than the slim encoder's
 
     @cached_property
     def relieved(self) -> "Index":
