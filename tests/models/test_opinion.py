@@ -67,7 +67,7 @@ def test_a_clear_decision_is_never_reopened(assisted, scripted, text):
 def test_a_small_model_cannot_lift_an_unlikely_candidate_and_a_trusted_one_can(scripted, router):
     decision = doubt(router, VAGUE, start_watering=0.6, stop_watering=0.25, get_moisture=0.15)
     server = scripted('yard_get_moisture(bed="roses")')
-    assert [one.outcome for one in consult(server, decision, router, trust=8).attempts] == ["outweighed"]
+    assert [one.outcome for one in consult(server, decision, router, trust=12).attempts] == ["outweighed"]
     assert consult(server, decision, router, trust=100).value.steps[0].tool == "yard.get_moisture"
 
 

@@ -17,6 +17,7 @@ from deixis.route.signals import Matrix, Query
 from deixis.route.slots import Slot
 from deixis.table.model import Risk
 
+_TWINS = 0.9  # the cosine of two tools' descriptions
 _SOME_SIZE = 40  # entries; on smaller tables, "no tool" is left to the encoder
 
 
@@ -197,6 +198,20 @@ class Decider:
         leeway = self.thresholds.plain_leeway if plain else self.thresholds.leeway * closed * (best.probability >= 0.85)
         return needed - leeway * max(1 - needed, 0)
 
+    def _has_a_twin(self, ranking: Ranking, shortlist: tuple[Candidate, ...]) -> bool:
+        """Whether the only doubt is between two tools that read the same thing, such as one and its older name."""
+        if len(shortlist) < 2 or shortlist[0].unexplained:
+            return False
+        (best, other), (one, two) = shortlist[:2], (ranked.evidence for ranked in ranking.candidates[:2])
+        return (
+            best.risk == other.risk == Risk.READ
+            and bool(best.args)
+            and best.args == other.args
+            and best.probability + other.probability > 0.9
+            and ranking.sureness >= 2 * self.thresholds.call[Risk.READ] - 1
+            and self.index.likeness(one, two) > _TWINS
+        )
+
     def _conclude(self, reading: Reading, ranking: Ranking, shortlist: tuple[Candidate, ...]) -> Decision:
         common: dict[str, Any] = {"text": reading.text, "language": reading.language.code, "ranking": shortlist}
         best, evidence, limits = shortlist[0], ranking.candidates[0].evidence, self.thresholds
@@ -216,6 +231,7 @@ class Decider:
             clear = best.probability >= limits.clear or untargeted
         else:
             clear = best.probability >= limits.least and ranking.sureness >= self._needed(best, evidence)
+            clear = clear or self._has_a_twin(ranking, shortlist)
             clear = clear or (
                 draft.bulk and leads and not evidence.unexplained
             )  # it is confirmed, with its scope, in any case
