@@ -27,8 +27,8 @@ def standing(draft: Draft, cue: str, habits: frozenset[str]) -> list[range]:
 
 
 def _is_spared(draft: Draft, place: range) -> bool:
-    tokens, sparing = draft.reading.tokens, draft.lexicon.roles["sparing"]
-    counts = (slot for slot in draft.entry.slots if slot.param.numeric and sparing.intersection(slot.words))
+    tokens = draft.reading.tokens
+    counts = (slot for slot in draft.entry.slots if slot.param.numeric and "sparing" in slot.roles)
     kept = {at for slot in counts for at in draft.places.get(slot.key, ()) if at >= place.stop}
     rest = (tokens[at] for at in range(place.stop, len(tokens)) if at not in kept and tokens[at].content)
     return bool(kept) and all("latest" in token.things for token in rest)

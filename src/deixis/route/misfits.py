@@ -18,7 +18,6 @@ def mistakes_a_value(evidence: Evidence) -> bool:
     return (
         _drops_a_proper_name(evidence)
         or _drops_a_given_name(draft)
-        or _sets_what_is_refused(draft)
         or any(check(draft, slot) for slot in draft.entry.slots for check in _CONTRARIES)
     )
 
@@ -38,10 +37,12 @@ def _drops_a_given_name(draft: Draft) -> bool:
 
 
 def _reverses_a_flag(draft: Draft, slot: Slot) -> bool:
-    """ "Unshared" or "no longer shared", when the call would have shared=true; "off", when it would have on=true."""
-    if draft.values.get(slot.key) is not True or not draft.lexicon.roles["leaving_out"].isdisjoint(slot.words):
+    """ "Unshared", "no longer shared" or "without the shared ones" for shared=true; "off" for on=true."""
+    if draft.values.get(slot.key) is not True or "leaving_out" in slot.roles:
         return False
     reading, places = draft.reading, draft.places.get(slot.key, ())
+    if any(reading.governor(at) in reading.language.small["without"] for at in draft.anchors(slot)):
+        return True
     ways = (reading.verbs | reading.hints) & {"turn_on", "turn_off"}
     if ways == {"turn_off"} and len(slot.words) == 1 and any("!turn_on" in part for part in slot.parts):
         return True
@@ -117,15 +118,4 @@ def _drops_a_proper_name(evidence: Evidence) -> bool:
         text[token.start].isupper() and not token.known and draft.reading.said([at]) in evidence.unexplained
         for at, token in enumerate(tokens)
         if at and tokens[at - 1].kind != "mark"
-    )
-
-
-def _sets_what_is_refused(draft: Draft) -> bool:
-    """ "The tasks, without the archived ones", when the call would have archived=true."""
-    without = draft.reading.language.small["without"]
-    return any(
-        draft.values.get(slot.key) is True
-        and draft.lexicon.roles["leaving_out"].isdisjoint(slot.words)
-        and any(draft.reading.governor(at) in without for at in draft.anchors(slot))
-        for slot in draft.entry.slots
     )

@@ -134,7 +134,7 @@ def _counts_what_stays(evidence: Evidence) -> bool:
     """ "Prune the backups, keeping 5" gives its exception to the tool."""
     draft = evidence.draft
     counts = (slot for slot in draft.entry.slots if slot.param.numeric and slot.key in draft.places)
-    return not evidence.unexplained and any(draft.lexicon.roles["sparing"].intersection(slot.words) for slot in counts)
+    return not evidence.unexplained and any("sparing" in slot.roles for slot in counts)
 
 
 def _is_collective(draft: Draft) -> bool:

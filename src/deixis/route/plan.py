@@ -32,9 +32,10 @@ class _Part(NamedTuple):
 
 
 def decide_sentence(decider: Decider, reading: Reading, context: Context, explain: bool) -> Decision:
-    said = trimmed(reading, decider.index)
+    courteous = "closing" in reading.cues and "order" in reading.cues
+    said = trimmed(reading, decider.index, courteous)
     decision = _among_other_words(decider, said, context, explain)
-    if "closing" in reading.cues and said is not reading and _ends_on_a_message(decision, said, decider.index):
+    if courteous and _ends_on_a_message(decision, said, decider.index):
         said = trimmed(reading, decider.index, courtesy=False)
         decision = _among_other_words(decider, said, context, explain)
     return decision if said is reading else replace(decision, text=reading.text)

@@ -6,11 +6,11 @@ from deixis.route.index import Index
 from deixis.route.read import Reading
 
 
-def trimmed(reading: Reading, index: Index, courtesy: bool = True) -> Reading:
-    """Without a final full stop, or the courtesy that ends an order, which sway the networks. "ls ." keeps its dot."""
+def trimmed(reading: Reading, index: Index, courtesy: bool) -> Reading:
+    """Without a final full stop, or its closing `courtesy` if asked, which sway the networks. "ls ." keeps its dot."""
     tokens, text = reading.tokens, reading.text
-    if courtesy and (closing := reading.cues.get("closing")) and "order" in reading.cues:
-        text = text[: tokens[closing[0].start].start].rstrip() + " ?" * (tokens[-1].text == "?")
+    if courtesy:
+        text = text[: tokens[reading.cues["closing"][0].start].start].rstrip() + " ?" * (tokens[-1].text == "?")
     elif len(tokens) > 1 and tokens[-1].text == "." and tokens[-1].start == tokens[-2].end:
         text = text[: tokens[-1].start] if tokens[-2].kind != "mark" else text
     return reading if text == reading.text else index.reader.read(text, language=reading.language)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from deixis.route.lexicon import Lexicon
-from deixis.route.text import fold, spaced
+from deixis.route.text import spaced, words
 from deixis.route.tokens import Token
 from deixis.table import prose
 from deixis.table.model import Kind, Tool
@@ -139,7 +139,7 @@ def _opens_with_url(described: Sequence[Token], lexicon: Lexicon) -> bool:
 
 def _said_of_its_one_number(tool: Tool, param: Param) -> set[str]:
     """The words of a tool's description, when they can be about no other argument."""
-    return set(re.findall(r"\w+", fold(tool.description[:300]))) if list(properties(tool)) == [param.name] else set()
+    return set(words(tool.description[:300])) if list(properties(tool)) == [param.name] else set()
 
 
 def _handles_paths(tool: Tool, lexicon: Lexicon) -> bool:
