@@ -89,6 +89,13 @@ def test_it_runs_unasked(router, sentence, expected):
     assert_calls(router, sentence, expected)
 
 
+def test_an_unsound_plan_does_not_run_as_one_call(theatre, monkeypatch):
+    sentence = "stop lobby-1, force stop it"
+    assert_calls(theatre, sentence, call("stop_vm", name="lobby-1", force=True))
+    monkeypatch.setattr("deixis.route.steps.LEAST_NOW", 10)  # no plan is then heard as an order
+    assert_no_call(theatre, sentence)
+
+
 def test_steps_that_differ_by_one_item_are_one_call(theatre):
     reading = theatre.index.reader.read("join a.wav and b.wav")
     steps = [theatre.decide(f"join the recording {name}").ranking[0] for name in ("a.wav", "b.wav")]

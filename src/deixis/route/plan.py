@@ -66,9 +66,10 @@ def _as_meant(decider: Decider, reading: Reading, context: Context, explain: boo
     decision = _decide(decider, reading, parts, context, explain)
     if not (parts and isinstance(decision, Propose) and len(decision.steps) > 1):
         return decision
-    if one := as_one_call(decision.steps, parts, reading):
-        return replace(decision, steps=(one,))
-    return _one_at_a_time(decision, "") if is_unsound(decision, parts, reading) else decision
+    if is_unsound(decision, parts, reading):
+        return _one_at_a_time(decision, "")
+    one = as_one_call(decision.steps, parts, reading)
+    return replace(decision, steps=(one,)) if one else decision
 
 
 def _decide(decider: Decider, reading: Reading, parts: list[Clause], context: Context, explain: bool) -> Decision:
